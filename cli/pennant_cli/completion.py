@@ -38,7 +38,7 @@ def _complete(ctx: click.Context, param: click.Parameter, typed: str, *, cluster
 
 
 async def _names(target: Target, clusters: bool, namespace: str | None) -> list[str]:
-    from pennant_cli.connecting import connected
+    from pennant_cli.connections import connected
     from pennant_common.api.resources import CLUSTER_PLACEMENTS, MEMBER_CLUSTERS, PLACEMENTS
     from pennant_common.kube.objects import name_of
 

@@ -73,7 +73,7 @@ def key_named(text: str, namespace: str | None) -> Key:
 def placement_named(text: str, namespace: str | None) -> Key:
     import asyncio
 
-    from pennant_cli.operating.placements import in_context
+    from pennant_cli.operations.placements import in_context
     from pennant_cli.target import hub_target
 
     return asyncio.run(in_context(hub_target(), key_named(text, namespace)))

@@ -4,14 +4,14 @@ import base64
 from collections.abc import Collection
 from contextlib import suppress
 
-from pennant_cli.connecting import connected
+from pennant_cli.connections import connected
 from pennant_cli.console import step
 from pennant_cli.errors import CliError
-from pennant_cli.finding import find_on_hub
-from pennant_cli.operating.approving import Request, grant, heading_of
-from pennant_cli.operating.text import printable
+from pennant_cli.lookup import find_on_hub
+from pennant_cli.operations.approvals import Request, grant, heading_of
+from pennant_cli.operations.text import printable
 from pennant_cli.target import Target
-from pennant_cli.waiting import looks
+from pennant_cli.wait import looks
 from pennant_common.api import conditions
 from pennant_common.api.names import FORCE_LEAVE
 from pennant_common.api.resources import VIRTUAL_CLUSTERS

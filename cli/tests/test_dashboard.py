@@ -1,7 +1,7 @@
 import pytest
 
-from pennant_cli.dashboard.cards import card_of
 from pennant_cli.dashboard.cells import cells_of
+from pennant_cli.dashboard.cluster_cards import card_of
 from pennant_common.api import names
 from pennant_hub.placement.works.view import work_view
 

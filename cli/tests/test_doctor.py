@@ -2,11 +2,11 @@ import asyncio
 
 import pytest
 
-from pennant_cli.doctor.examination import as_lines
+from pennant_cli.doctor.checks import as_lines
+from pennant_cli.doctor.hub_state import Finding, HubState
 from pennant_cli.doctor.leftovers import deletions
 from pennant_cli.doctor.members import heartbeats, judge_credential, virtual_clusters
-from pennant_cli.doctor.patient import Finding, Patient
-from pennant_cli.operating.leases import is_held, renewed_at
+from pennant_cli.operations.leases import is_held, renewed_at
 from pennant_common.api.conditions import timestamp
 
 DAY = 86400
@@ -60,7 +60,7 @@ def test_without_that_record_the_holders_word_counts(renewed, seconds):
 
 
 def findings(check, obj):
-    class Listed(Patient):
+    class Listed(HubState):
         async def all(self, kind, **_):
             return [obj] if kind.kind == obj["kind"] else []
 

@@ -12,7 +12,7 @@ from pennant_cli.files import limits
 from pennant_cli.files.document import FileError
 from pennant_cli.files.reader import objects_in, read_documents
 from pennant_cli.files.yaml_text import to_yaml
-from pennant_cli.operating.formats import as_json
+from pennant_cli.operations.formats import as_json
 
 HEAD = "apiVersion: v1\nkind: ConfigMap\n"
 

@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from pennant_cli import main
 from pennant_cli.errors import CliError
 from pennant_cli.files.yaml_text import parse_yaml
-from pennant_cli.operating import standing
-from pennant_cli.operating.barrier import is_synced
-from pennant_cli.operating.formats import as_json, as_yaml
-from pennant_cli.operating.text import columns, printable
-from pennant_cli.operating.undoing import revision_before
+from pennant_cli.operations import summaries
+from pennant_cli.operations.barrier import is_synced
+from pennant_cli.operations.formats import as_json, as_yaml
+from pennant_cli.operations.rollout_undo import revision_before
+from pennant_cli.operations.text import columns, printable
 from pennant_common.kube.objects import Key
 
 
@@ -22,12 +22,12 @@ def reported(generation=1, **conditions):
 
 
 def test_green_is_only_for_the_generation_that_was_observed():
-    assert standing.of_placement(reported(Ready="True")).state == "Ready"
-    assert standing.of_placement(reported(2, Ready="True")).state == "Pending"
-    assert standing.of_placement(reported(2, Ready="False", Stalled="True")).state == "Pending"
-    assert standing.of_work(reported(Applied="True", Available="True")).state == "Available"
-    assert standing.of_work(reported(2, Applied="True", Available="True")).state == "Pending"
-    assert standing.of_cluster(reported(Joined="True", Ready="Unknown")).state == "Unreachable"
+    assert summaries.of_placement(reported(Ready="True")).state == "Ready"
+    assert summaries.of_placement(reported(2, Ready="True")).state == "Pending"
+    assert summaries.of_placement(reported(2, Ready="False", Stalled="True")).state == "Pending"
+    assert summaries.of_work(reported(Applied="True", Available="True")).state == "Available"
+    assert summaries.of_work(reported(2, Applied="True", Available="True")).state == "Pending"
+    assert summaries.of_cluster(reported(Joined="True", Ready="Unknown")).state == "Unreachable"
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from pennant_cli.waiting import holds_within, looks, retry_on_conflict
+from pennant_cli.wait import holds_within, looks, retry_on_conflict
 from pennant_common.kube.errors import Conflict, Forbidden
 
 CONFLICT = Conflict(409, "Conflict", "the object has been modified")

@@ -7,7 +7,7 @@ from e2e.support.objects import config_map, custom_kind, deployment, manifest, n
 from pennant_cli import console, main
 from pennant_cli.files.reader import objects_in
 from pennant_cli.lint.linter import Linter
-from pennant_cli.operating.redaction import redacted
+from pennant_cli.operations.redaction import redacted
 from pennant_common.kube.objects import Identity, Key
 from pennant_hub.placement.revisions.rendering.render import Content
 

@@ -22,7 +22,7 @@ from pennant_common.kube.resources import CONFIG_MAPS
 # Lists, and then echoes its input, which the plugin must have left alone.
 COMMAND = """
 import asyncio, os, sys
-from pennant_cli.connecting import connected
+from pennant_cli.connections import connected
 from pennant_cli.target import Target
 async def main():
     async with connected(Target(sys.argv[1], None), "hub") as hub:

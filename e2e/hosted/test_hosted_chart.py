@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from e2e.support import commands
-from pennant_agent.hosted.equipment import equipment
+from pennant_agent.hosted.member_setup import equipment
 from pennant_cli.charts import chart_path
 
 SHARED = {

@@ -14,13 +14,13 @@ from pennant_cli.sandbox.folder import Sandbox
 from pennant_common import __version__
 from pennant_common.kube.objects import Key
 from pennant_common.protocol import joining, sealing
-from pennant_hub.clusters.exchange import exchange_of
+from pennant_hub.clusters.membership_work import exchange_of
 from pennant_hub.clusters.view import view_of
+from pennant_hub.placement.revisions.snapshots.codec import unpack
 from pennant_hub.placement.revisions.snapshots.encryption import KEY_SECRET, Keyring
 from pennant_hub.placement.revisions.snapshots.history import History, snapshot_view
-from pennant_hub.placement.revisions.snapshots.packing import unpack
 from pennant_hub.placement.view import placement_view
-from pennant_hub.placement.works.building import Addressee
+from pennant_hub.placement.works.builder import Addressee
 from pennant_hub.placement.works.view import work_view
 
 

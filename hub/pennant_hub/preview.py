@@ -33,11 +33,11 @@ from pennant_hub.placement.revisions.rendering.envelopes import (
     unwrap,
 )
 from pennant_hub.placement.revisions.rendering.model import RenderError
-from pennant_hub.placement.revisions.rendering.patching import Patched, patched, variables_of
+from pennant_hub.placement.revisions.rendering.patches import Patched, patched, variables_of
 from pennant_hub.placement.revisions.rendering.schemas import Schema
 from pennant_hub.placement.revisions.rendering.variables import Cluster, expand, labels_among, variables_in
 from pennant_hub.placement.revisions.revision import Revision
-from pennant_hub.placement.revisions.selection.carrying import as_last_stored
+from pennant_hub.placement.revisions.selection.carry_over import as_last_stored
 from pennant_hub.placement.revisions.selection.catalog import Catalog, is_extension
 from pennant_hub.placement.revisions.selection.defaults import with_defaults_noted
 from pennant_hub.placement.revisions.selection.exclusions import FOR_AN_OWNER
@@ -53,9 +53,9 @@ from pennant_hub.placement.revisions.selection.reads import Scope
 from pennant_hub.placement.revisions.selection.rules import Rules
 from pennant_hub.placement.revisions.selection.select import select
 from pennant_hub.placement.revisions.selection.store import Candidate, Filter, FixedStore, candidate_of
-from pennant_hub.placement.revisions.selection.stripping import strip
+from pennant_hub.placement.revisions.selection.strip import strip
+from pennant_hub.placement.revisions.snapshots.codec import snapshot_name, snapshot_resource, unpack
 from pennant_hub.placement.revisions.snapshots.history import History, snapshot_view
-from pennant_hub.placement.revisions.snapshots.packing import snapshot_name, snapshot_resource, unpack
 from pennant_hub.placement.revisions.workloads import BUILT_IN_SCALING, UNDIVIDED
 from pennant_hub.placement.status.entries import entries, worst_first
 from pennant_hub.placement.status.rows import rows_of

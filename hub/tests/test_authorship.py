@@ -14,14 +14,14 @@ from pennant_common.kube.resources import Resource
 from pennant_common.protocol.removal import orphans
 from pennant_hub.placement.revisions.orphans import Orphan, decode_orphans, delete_option, encode_orphans
 from pennant_hub.placement.revisions.rendering.defaults import in_full
-from pennant_hub.placement.revisions.selection.carrying import as_last_stored
+from pennant_hub.placement.revisions.selection.carry_over import as_last_stored
 from pennant_hub.placement.revisions.selection.catalog import Catalog
 from pennant_hub.placement.revisions.selection.exclusions import exclusion_of
 from pennant_hub.placement.revisions.selection.query import query_of
 from pennant_hub.placement.revisions.selection.rules import Rules
 from pennant_hub.placement.revisions.selection.select import select
 from pennant_hub.placement.revisions.selection.store import FixedStore
-from pennant_hub.placement.revisions.selection.stripping import strip
+from pennant_hub.placement.revisions.selection.strip import strip
 from pennant_hub.placement.revisions.selection.versions import written_version
 
 PULLER = "openshift.io/image-registry-pull-secrets_service-account-controller"

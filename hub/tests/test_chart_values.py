@@ -22,7 +22,7 @@ from pennant_hub.placement.revisions.rendering.compression import compressed
 from pennant_hub.placement.revisions.selection.overrides import overrides_for
 from pennant_hub.placement.revisions.selection.rules import Rules
 from pennant_hub.placement.revisions.selection.store import FixedStore
-from pennant_hub.placement.revisions.selection.stripping import strip
+from pennant_hub.placement.revisions.selection.strip import strip
 
 
 def rendered(template, *values, defaults=b""):

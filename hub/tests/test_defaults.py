@@ -13,10 +13,10 @@ from e2e.support.objects import manifest
 from pennant_common.kube.objects import Key
 from pennant_hub.placement.revisions.rendering.defaults import as_written
 from pennant_hub.placement.revisions.rendering.render import Content
-from pennant_hub.placement.revisions.selection.carrying import as_last_stored
+from pennant_hub.placement.revisions.selection.carry_over import as_last_stored
 from pennant_hub.placement.revisions.selection.defaults import with_defaults_noted
 from pennant_hub.placement.revisions.selection.model import Selection
-from pennant_hub.placement.revisions.selection.stripping import strip
+from pennant_hub.placement.revisions.selection.strip import strip
 
 API, CLIENT = "example.com/v1", "kubectl-client-side-apply"
 FULL = {"size": 1, "items": [{"name": "a", "mode": "Fast"}], "limits": {"cpu": 2}}

@@ -8,11 +8,11 @@ from pennant_common.kube.objects import Key
 from pennant_common.protocol import joining
 from pennant_common.protocol.hosting import AgentReport
 from pennant_hub.clusters.view import ClusterView, Stored
-from pennant_hub.hosted.detaching import next_to_go
+from pennant_hub.hosted.condition import judge
+from pennant_hub.hosted.detacher import next_to_go
 from pennant_hub.hosted.kubeconfigs import Kubeconfig, copy_of, file_of, offer_of
 from pennant_hub.hosted.settings import Settings
-from pennant_hub.hosted.situation import Situation
-from pennant_hub.hosted.verdict import judge
+from pennant_hub.hosted.state import HostedState
 from pennant_hub.hosted.works import AGENT, CREDENTIAL, KUBECONFIG, HostedWork, work_of
 
 SERVER = {"server": "https://edge.example"}
@@ -83,7 +83,7 @@ def imported(ready_reason="ClusterReady", spec=None, **report):
     spec = MemberClusterSpec.parse({"hosted": {"hostingCluster": "h"}, "hostTenure": tenure, **(spec or {})})
     stored = Stored(spec, conditions=({"type": "Ready", "reason": ready_reason},))
     said = {"tenure": "l/5", "tried": "r", "cluster_id": "id", "key": joining.fingerprint("new"), **report}
-    return Situation(
+    return HostedState(
         cluster=ClusterView("edge", cluster_id="id", public_key="new", stored=stored),
         host=ClusterView("h", joined=True, ready=True, public_key="key"),
         settings=Settings("", "", "", "", 60, (), "[]"),

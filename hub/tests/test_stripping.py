@@ -1,7 +1,7 @@
 from copy import deepcopy
 
 from e2e.support.objects import config_map, job, manifest, service
-from pennant_hub.placement.revisions.selection.stripping import strip
+from pennant_hub.placement.revisions.selection.strip import strip
 
 
 def stored(obj, **fields_by_manager):

@@ -7,7 +7,7 @@ from pennant_common.api.virtual import ClusterVersion, VirtualCluster
 from pennant_hub.virtual.native import health
 from pennant_hub.virtual.native.default import default_version
 from pennant_hub.virtual.native.endpoints import endpoint_of, node_view
-from pennant_hub.virtual.native.rendering import flaw_of
+from pennant_hub.virtual.native.manifests import flaw_of
 from pennant_hub.virtual.native.users import user_for
 from pennant_hub.virtual.native.versions import Copy, is_older, objection_to
 from pennant_hub.virtual.provisioner import Access, State, Tenant

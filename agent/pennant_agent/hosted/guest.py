@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from pennant_agent.hosted import access, tenure
-from pennant_agent.hosted.reporting import Reporting
-from pennant_agent.membership.complaints import Complaint
+from pennant_agent.hosted import access, lease_takeover
+from pennant_agent.hosted.report import Reporting
+from pennant_agent.membership.failure_log import Complaint
 from pennant_agent.membership.secrets import Secrets
 from pennant_common.api.names import SYSTEM_NAMESPACE
 from pennant_common.kube.client import Client
@@ -63,14 +63,14 @@ class Guest:
 
     def follow(self, member: Client, secrets: Secrets, not_ready: Callable[[], str | None]) -> None:
         """Keep reporting to the host, and keep the member's equipment up to date."""
-        from pennant_agent.hosted import equipment
+        from pennant_agent.hosted import member_setup
 
-        leases = Informer(member, LEASES, SYSTEM_NAMESPACE, fields=f"metadata.name={tenure.LEASE}")
+        leases = Informer(member, LEASES, SYSTEM_NAMESPACE, fields=f"metadata.name={lease_takeover.LEASE}")
         self._manager.add_informer(leases, required=False)
         self._manager.add_task(
             "hosted", lambda: self._keep_following(member, leases, secrets, not_ready), leader_only=False
         )
-        self._manager.add_task("equipment", lambda: equipment.upgrade(member))
+        self._manager.add_task("equipment", lambda: member_setup.upgrade(member))
 
     async def _keep_following(
         self, member: Client, leases: Informer[Obj], secrets: Secrets, not_ready: Callable[[], str | None]
@@ -78,8 +78,11 @@ class Guest:
         stamp, tick = self._stamp(), 0
         while True:
             tick += 1
-            lease, is_due = leases.get(Key(SYSTEM_NAMESPACE, tenure.LEASE)), tick % _TICKS_TO_A_CHECK == 0
-            if tenure.successor(lease, self._report.tenure):
+            lease, is_due = (
+                leases.get(Key(SYSTEM_NAMESPACE, lease_takeover.LEASE)),
+                tick % _TICKS_TO_A_CHECK == 0,
+            )
+            if lease_takeover.successor(lease, self._report.tenure):
                 return self._restart("the agent on another host takes over")
             if stamp != (stamp := self._stamp()) and self._has_new_kubeconfig():
                 return self._restart("the kubeconfig has changed")
@@ -122,11 +125,11 @@ class Guest:
             raise
 
     async def _take_turn(self, member: Client) -> Client | None:
-        from pennant_agent.hosted import equipment  # it loads every API model, which no other agent needs
+        from pennant_agent.hosted import member_setup  # it loads every API model, which no other agent needs
 
         try:
-            await equipment.provide(member)
-            later = await tenure.claim(member, self._report.tenure)
+            await member_setup.provide(member)
+            later = await lease_takeover.claim(member, self._report.tenure)
         except BaseException:
             await member.close()
             raise
@@ -172,17 +175,17 @@ class Guest:
 
 async def _provide_again(member: Client) -> None:
     """Someone may have deleted the Lease's namespace, which looks empty."""
-    from pennant_agent.hosted import equipment
+    from pennant_agent.hosted import member_setup
 
     try:
-        await equipment.provide(member)
+        await member_setup.provide(member)
     except KubeError as error:
         log.warning("cannot restore what the Lease needs: %s", error)
 
 
 def _held_by(holder: str) -> str:
     return (
-        f"{holder} holds the Lease {SYSTEM_NAMESPACE}/{tenure.LEASE} on the member; "
+        f"{holder} holds the Lease {SYSTEM_NAMESPACE}/{lease_takeover.LEASE} on the member; "
         "if that is an agent that was installed there, uninstall it"
     )
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from pydantic import ValidationError
 
-from pennant_agent.membership.complaints import Complaint
+from pennant_agent.membership.failure_log import Complaint
 from pennant_agent.membership.secrets import Identity, Link, Secrets
 from pennant_common.api.membership import Claim, MembershipOrder
 from pennant_common.api.names import MEMBERSHIP_WORK, cluster_of

@@ -4,10 +4,10 @@ import math
 import time
 
 from pennant_agent.membership import metrics
-from pennant_agent.membership.complaints import Complaint
-from pennant_agent.membership.mailbox import Mailbox
+from pennant_agent.membership.failure_log import Complaint
+from pennant_agent.membership.membership_work import Mailbox
 from pennant_agent.membership.tokens import Tokens
-from pennant_agent.membership.waking import Waker
+from pennant_agent.membership.waker import Waker
 from pennant_common.api.names import HEARTBEAT_LEASE
 from pennant_common.kube.client import Client
 from pennant_common.kube.errors import Fenced, KubeError

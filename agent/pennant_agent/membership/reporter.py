@@ -8,10 +8,10 @@ from typing import Any
 
 from pennant_agent.membership import capacity, readiness
 from pennant_agent.membership.apis import ApiSurvey
-from pennant_agent.membership.complaints import Complaint
 from pennant_agent.membership.context import Agent
-from pennant_agent.membership.mailbox import Mailbox
-from pennant_agent.membership.waking import Waker
+from pennant_agent.membership.failure_log import Complaint
+from pennant_agent.membership.membership_work import Mailbox
+from pennant_agent.membership.waker import Waker
 from pennant_common import __version__
 from pennant_common.kube.errors import KubeError
 from pennant_common.kube.informer import Informer

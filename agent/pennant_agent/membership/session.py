@@ -5,14 +5,14 @@ import logging
 from dataclasses import replace
 
 from pennant_agent.membership.authorities import certificates
-from pennant_agent.membership.complaints import Complaint
 from pennant_agent.membership.context import Agent
+from pennant_agent.membership.failure_log import Complaint
 from pennant_agent.membership.heartbeat import keep_beating
-from pennant_agent.membership.mailbox import Mailbox
+from pennant_agent.membership.membership_work import Mailbox
 from pennant_agent.membership.reporter import Reporter
 from pennant_agent.membership.secrets import Identity, Link
 from pennant_agent.membership.tokens import Tokens
-from pennant_agent.membership.waking import Waker
+from pennant_agent.membership.waker import Waker
 from pennant_agent.work.service import WorkService
 from pennant_common.api.cluster import LeftBehind, Orphan
 from pennant_common.api.conditions import timestamp

@@ -7,12 +7,12 @@ from dataclasses import replace
 from functools import partial
 
 from pennant_agent.membership.authorities import trusted
-from pennant_agent.membership.complaints import Complaint
 from pennant_agent.membership.context import Agent
 from pennant_agent.membership.enrolment import Enrolment
+from pennant_agent.membership.failure_log import Complaint
 from pennant_agent.membership.secrets import Identity, Link
 from pennant_agent.membership.session import Session
-from pennant_agent.membership.waking import Waker
+from pennant_agent.membership.waker import Waker
 from pennant_common.kube.errors import KubeconfigError
 from pennant_common.protocol.joining import LINK_SECRET
 

@@ -11,11 +11,11 @@ from pydantic import ValidationError
 
 from pennant_agent.membership import metrics
 from pennant_agent.membership.authorities import learn
-from pennant_agent.membership.complaints import Complaint
 from pennant_agent.membership.context import Agent
-from pennant_agent.membership.mailbox import Mailbox
+from pennant_agent.membership.failure_log import Complaint
+from pennant_agent.membership.membership_work import Mailbox
 from pennant_agent.membership.secrets import Identity, Link
-from pennant_agent.membership.waking import Waker
+from pennant_agent.membership.waker import Waker
 from pennant_common.api.conditions import timestamp
 from pennant_common.api.membership import Credential, MembershipOrder
 from pennant_common.api.names import MEMBERSHIP_WORK

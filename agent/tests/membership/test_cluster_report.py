@@ -1,7 +1,7 @@
 import pytest
 
 from pennant_agent.membership.apis import enablements
-from pennant_agent.membership.mailbox import merge_patch
+from pennant_agent.membership.membership_work import merge_patch
 from pennant_agent.membership.readiness import Steadied
 from pennant_common.kube.resources import PODS
 

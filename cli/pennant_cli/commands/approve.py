@@ -41,15 +41,15 @@ def approve(
     import asyncio
 
     from pennant_cli import virtual_clusters
-    from pennant_cli.operating import approving
-    from pennant_cli.operating.text import show
+    from pennant_cli.operations import approvals
+    from pennant_cli.operations.text import show
 
     if placement and not (cluster or work or virtual_cluster):
-        found = approving.placement_requests(
+        found = approvals.placement_requests(
             hub_target(), placement_named(placement, namespace), tokens, dry_run
         )
     elif cluster and not (placement or namespace or virtual_cluster):
-        found = approving.work_requests(hub_target(), cluster, work, tokens)
+        found = approvals.work_requests(hub_target(), cluster, work, tokens)
     elif virtual_cluster and not (placement or cluster or work):
         found = virtual_clusters.requests(hub_target(), virtual_cluster, namespace, tokens)
     else:
@@ -63,5 +63,5 @@ def approve(
         return
     if not yes and sys.stdin.isatty() and any(request.removes for request in requests):
         click.confirm("Approve?", abort=True, err=True)
-    asyncio.run(approving.grant(hub_target(), requests))
+    asyncio.run(approvals.grant(hub_target(), requests))
     click.echo("Approved.")

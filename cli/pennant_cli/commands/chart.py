@@ -70,8 +70,8 @@ def install(
         raise OneLineUsageError("-o goes with --dry-run")
     import asyncio
 
-    from pennant_cli.operating.formats import as_list, emit
-    from pennant_cli.operating.progress import follow_rollout
+    from pennant_cli.operations.formats import as_list, emit
+    from pennant_cli.operations.rollout_status import follow_rollout
     from pennant_cli.releases import inputs
     from pennant_cli.releases import install as installing
     from pennant_common.kube.selectors import parse_selector
@@ -111,7 +111,7 @@ def list_(namespace: str | None, output: str | None) -> None:
     """
     import asyncio
 
-    from pennant_cli.releases.pairs import print_releases
+    from pennant_cli.releases.installed import print_releases
 
     asyncio.run(print_releases(hub_target(), namespace, output))
 
@@ -131,11 +131,11 @@ def uninstall(name: str, namespace: str | None, yes: bool, no_wait: bool, timeou
     """
     import asyncio
 
-    from pennant_cli.asking import confirm
-    from pennant_cli.releases import pairs
+    from pennant_cli.confirmation import confirm
+    from pennant_cli.releases import installed
 
-    key = asyncio.run(pairs.named(hub_target(), key_named(name, namespace)))
+    key = asyncio.run(installed.named(hub_target(), key_named(name, namespace)))
     if not yes and sys.stdin.isatty():
         confirm(f"Remove {key} from every cluster?", "uninstalling")
-    asyncio.run(pairs.uninstall(hub_target(), key, None if no_wait else timeout))
+    asyncio.run(installed.uninstall(hub_target(), key, None if no_wait else timeout))
     click.echo(f"{key} is being removed." if no_wait else f"{key} is uninstalled.")

@@ -31,8 +31,8 @@ def convert(files: tuple[str, ...], namespace: str | None, recursive: bool, stri
     from pennant_cli.files.document import dotted, title_of
     from pennant_cli.files.reader import read_documents
     from pennant_cli.files.yaml_text import to_yaml
-    from pennant_cli.operating.formats import as_json, as_list
-    from pennant_cli.operating.text import line, styled
+    from pennant_cli.operations.formats import as_json, as_list
+    from pennant_cli.operations.text import line, styled
 
     documents = read_documents(files, recursive=recursive)
     if not documents:

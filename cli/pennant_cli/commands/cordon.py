@@ -17,7 +17,7 @@ def cordon(name: str) -> None:
     """
     import asyncio
 
-    from pennant_cli.membership.tainting import change_taints
+    from pennant_cli.membership.taints import change_taints
     from pennant_common.api.names import TAINT_CORDONED
 
     taint = {"key": TAINT_CORDONED, "effect": "NoSchedule"}
@@ -36,7 +36,7 @@ def uncordon(name: str) -> None:
     """
     import asyncio
 
-    from pennant_cli.membership.tainting import change_taints
+    from pennant_cli.membership.taints import change_taints
     from pennant_common.api.names import TAINT_CORDONED, TAINT_DRAINED
 
     changed = asyncio.run(change_taints(hub_target(), name, remove=[TAINT_CORDONED, TAINT_DRAINED]))

@@ -21,9 +21,9 @@ def doctor(stuck_after: float, timeout: float, strict: bool, output: str | None)
     """
     import asyncio
 
-    from pennant_cli.doctor.examination import as_data, as_lines, examine
-    from pennant_cli.operating.formats import emit
-    from pennant_cli.operating.text import show
+    from pennant_cli.doctor.checks import as_data, as_lines, examine
+    from pennant_cli.operations.formats import emit
+    from pennant_cli.operations.text import show
 
     report = asyncio.run(examine(hub_target(), stuck_after, timeout))
     if output in ("json", "yaml"):

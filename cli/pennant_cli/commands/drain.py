@@ -24,6 +24,6 @@ def drain(name: str, dry_run: bool, wait: bool, timeout: float) -> None:
     """
     import asyncio
 
-    from pennant_cli.operating import draining
+    from pennant_cli.operations import drain_cluster
 
-    asyncio.run(draining.drain(hub_target(), name, dry_run, wait, timeout))
+    asyncio.run(drain_cluster.drain(hub_target(), name, dry_run, wait, timeout))

@@ -9,7 +9,7 @@ from pennant_cli.options import key_named, namespace_option, output_option
 from pennant_cli.target import hub_target
 
 if TYPE_CHECKING:
-    from pennant_cli.operating.listing import Listing
+    from pennant_cli.operations.list_objects import Listing
 
 
 class _Nouns(click.Group):
@@ -50,8 +50,8 @@ def clusters(name: str | None, selector: str, output: str | None, watch: bool) -
     Example:
       pennant get clusters -l env=prod -o wide
     """
-    from pennant_cli.operating import tables
-    from pennant_cli.operating.listing import Listing
+    from pennant_cli.operations import tables
+    from pennant_cli.operations.list_objects import Listing
     from pennant_common.api.resources import MEMBER_CLUSTERS
 
     hint = "`pennant join` adds one."
@@ -70,8 +70,8 @@ def placements(
     Example:
       pennant get placements -n shop --watch
     """
-    from pennant_cli.operating import tables
-    from pennant_cli.operating.listing import Listing
+    from pennant_cli.operations import tables
+    from pennant_cli.operations.list_objects import Listing
     from pennant_common.api.resources import CLUSTER_PLACEMENTS, PLACEMENTS
 
     if name:
@@ -100,8 +100,8 @@ def works(
     Example:
       pennant get works --placement demo -o wide
     """
-    from pennant_cli.operating import tables
-    from pennant_cli.operating.listing import Listing
+    from pennant_cli.operations import tables
+    from pennant_cli.operations.list_objects import Listing
     from pennant_common.api.names import UNRESERVED_WORKS, cluster_namespace
     from pennant_common.api.resources import WORKS
     from pennant_hub.stored import owner_selector
@@ -116,6 +116,6 @@ def works(
 def _print(listing: "Listing", output: str | None, watch: bool) -> None:
     import asyncio
 
-    from pennant_cli.operating.listing import print_listing
+    from pennant_cli.operations.list_objects import print_listing
 
     asyncio.run(print_listing(hub_target(), listing, output, watch))

@@ -34,10 +34,10 @@ def import_(
         raise options.OneLineUsageError("a cluster cannot host its own agent; use `pennant join` for that")
     import asyncio
 
-    from pennant_cli.hosted import importing, kubeconfig
+    from pennant_cli.hosted import import_cluster, kubeconfig
 
     hub, offered = hub_target(), None
     if member_kubeconfig or member_context:
         offered = kubeconfig.portable(Target(member_kubeconfig or hub.kubeconfig, member_context))
-    asyncio.run(importing.run(hub, importing.Request(name, host, offered, labels, timeout)))
+    asyncio.run(import_cluster.run(hub, import_cluster.Request(name, host, offered, labels, timeout)))
     click.echo(f"{name} is imported, and is Ready. Its agent runs on {host}.")

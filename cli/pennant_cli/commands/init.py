@@ -20,7 +20,7 @@ def init(chart: ChartOptions, timeout: float) -> None:
     """
     import asyncio
 
-    from pennant_cli.membership.installing import install_hub
+    from pennant_cli.membership.install_hub import install_hub
 
     asyncio.run(install_hub(hub_target(), chart, timeout))
     if chart.deploy:

@@ -42,12 +42,12 @@ def join(
         )
     import asyncio
 
-    from pennant_cli.membership import inviting, joining
+    from pennant_cli.membership import invitation, join_cluster
 
     hub = hub_target()
     member = Target(member_kubeconfig or hub.kubeconfig, member_context)
-    request = inviting.Request(name, labels, _JOIN_TTL_SECONDS, timeout, replace)
-    asyncio.run(joining.join(hub, member, request, hub_url, chart))
+    request = invitation.Request(name, labels, _JOIN_TTL_SECONDS, timeout, replace)
+    asyncio.run(join_cluster.join(hub, member, request, hub_url, chart))
     if chart.deploy:
         click.echo(f"{name} has joined, and is Ready.")
     else:
@@ -88,11 +88,11 @@ def create(
         raise options.OneLineUsageError("--ttl is over the limit of 168h; ask for less")
     import asyncio
 
-    from pennant_cli.membership import inviting, joining
-    from pennant_cli.operating.text import duration
+    from pennant_cli.membership import invitation, join_cluster
+    from pennant_cli.operations.text import duration
 
-    request = inviting.Request(name, labels, ttl, timeout, replace)
-    command = asyncio.run(joining.helm_command(hub_target(), request, hub_url, chart, reference))
+    request = invitation.Request(name, labels, ttl, timeout, replace)
+    command = asyncio.run(join_cluster.helm_command(hub_target(), request, hub_url, chart, reference))
     life = duration(command.seconds)
     click.echo(f"Run this against the member within {life}. It holds a secret, and works once:", err=True)
     click.echo(command.text)

@@ -2,7 +2,7 @@
 
 import click
 
-from pennant_cli.asking import confirm
+from pennant_cli.confirmation import confirm
 from pennant_cli.options import duration_option, name_argument
 from pennant_cli.target import hub_target
 
@@ -29,14 +29,14 @@ def leave(name: str, cleanup: bool | None, force: bool, dry_run: bool, yes: bool
     """
     import asyncio
 
-    from pennant_cli.membership import leaving
+    from pennant_cli.membership import leave_cluster
 
-    plan = asyncio.run(leaving.plan(hub_target(), name, cleanup))
+    plan = asyncio.run(leave_cluster.plan(hub_target(), name, cleanup))
     if dry_run or plan.cleanup:
-        leaving.preview(plan)
+        leave_cluster.preview(plan)
     if dry_run:
         click.echo(f"{name} would leave. Nothing was changed.")
         return
     if plan.cleanup and not yes:
         confirm(f"Delete what Pennant placed on {name}?", "a cleanup")
-    asyncio.run(leaving.carry_out(hub_target(), plan, force, timeout))
+    asyncio.run(leave_cluster.carry_out(hub_target(), plan, force, timeout))

@@ -46,7 +46,7 @@ def lint(
 
 
 def _print_data(found: Sequence["Located"], linter: "Linter", objects: int, output: str) -> None:
-    from pennant_cli.operating.formats import emit
+    from pennant_cli.operations.formats import emit
 
     result = {
         "kubernetesVersion": linter.built_ins.version,
@@ -59,7 +59,7 @@ def _print_data(found: Sequence["Located"], linter: "Linter", objects: int, outp
 
 def _print_text(found: Sequence["Located"], linter: "Linter", objects: int) -> None:
     from pennant_cli.console import say
-    from pennant_cli.operating.text import line, styled
+    from pennant_cli.operations.text import line, styled
     from pennant_common.protocol.reasons import counted, some
 
     for entry in found:

@@ -50,12 +50,12 @@ def plan(
     if not (applying or deleting):
         raise CliError("the files hold no objects")
 
-    from pennant_cli.operating.formats import emit
-    from pennant_cli.operating.text import show
-    from pennant_cli.preview import planning
+    from pennant_cli.operations.formats import emit
+    from pennant_cli.operations.text import show
+    from pennant_cli.preview import planner
     from pennant_cli.preview.plan_text import plan_lines
 
-    found = asyncio.run(planning.plan(hub_target(), applying, deleting, namespace, whole=output is not None))
+    found = asyncio.run(planner.plan(hub_target(), applying, deleting, namespace, whole=output is not None))
     if output in ("json", "yaml"):
         emit(asdict(found), output)
     else:

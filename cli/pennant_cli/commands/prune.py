@@ -2,7 +2,7 @@
 
 import click
 
-from pennant_cli.asking import confirm
+from pennant_cli.confirmation import confirm
 from pennant_cli.errors import CliError
 from pennant_cli.options import duration_option, name_argument
 from pennant_cli.target import hub_target
@@ -28,7 +28,7 @@ def prune(name: str, only: tuple[str, ...], keep: bool, dry_run: bool, yes: bool
     """
     import asyncio
 
-    from pennant_cli.recovery import orphans, pruning
+    from pennant_cli.recovery import orphans, prune_orphans
 
     plan = asyncio.run(orphans.plan(hub_target(), name, only))
     orphans.preview(plan)
@@ -45,4 +45,4 @@ def prune(name: str, only: tuple[str, ...], keep: bool, dry_run: bool, yes: bool
         if not yes:
             deed = "Let go of these" if keep else "Delete these, but for protected ones,"
             confirm(f"{deed} on {name}?", "pruning")
-        asyncio.run(pruning.carry_out(hub_target(), plan, keep, timeout))
+        asyncio.run(prune_orphans.carry_out(hub_target(), plan, keep, timeout))

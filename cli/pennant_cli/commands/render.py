@@ -26,6 +26,6 @@ def render(key: Key, cluster: str, revision: int | None, output: str | None) -> 
     """
     import asyncio
 
-    from pennant_cli.preview.rendering import print_rendering
+    from pennant_cli.preview.manifests import print_rendering
 
     asyncio.run(print_rendering(hub_target(), key, cluster, revision, output or "yaml"))

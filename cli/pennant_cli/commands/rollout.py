@@ -33,7 +33,7 @@ def status(key: Key, timeout: float) -> None:
     """
     import asyncio
 
-    from pennant_cli.operating.progress import follow_rollout
+    from pennant_cli.operations.rollout_status import follow_rollout
 
     asyncio.run(follow_rollout(hub_target(), key, timeout))
 
@@ -52,7 +52,7 @@ def history(key: Key, revision: int | None, output: str | None) -> None:
     """
     import asyncio
 
-    from pennant_cli.operating.history import print_history
+    from pennant_cli.operations.history import print_history
 
     asyncio.run(print_history(hub_target(), key, revision, output))
 
@@ -106,9 +106,9 @@ def undo(key: Key, to_revision: int | None, unpin: bool, dry_run: bool) -> None:
         changed = _set_strategy(key, "revision", None)
         click.echo(f"{key} follows the hub again." if changed else f"{key} was not pinned.")
     else:
-        from pennant_cli.operating import undoing
+        from pennant_cli.operations import rollout_undo
 
-        asyncio.run(undoing.undo(hub_target(), key, to_revision, dry_run))
+        asyncio.run(rollout_undo.undo(hub_target(), key, to_revision, dry_run))
 
 
 @rollout.command()
@@ -126,7 +126,7 @@ def retry(key: Key, clusters: tuple[str, ...], skip: bool, force: bool) -> None:
     """
     import asyncio
 
-    from pennant_cli.operating.hooks import retry_hooks
+    from pennant_cli.operations.hooks import retry_hooks
 
     asyncio.run(retry_hooks(hub_target(), key, clusters, skip=skip, force=force))
 
@@ -134,6 +134,6 @@ def retry(key: Key, clusters: tuple[str, ...], skip: bool, force: bool) -> None:
 def _set_strategy(key: Key, field: str, value: bool | None) -> bool:
     import asyncio
 
-    from pennant_cli.operating.placements import set_strategy
+    from pennant_cli.operations.placements import set_strategy
 
     return asyncio.run(set_strategy(hub_target(), key, field, value))

@@ -23,6 +23,6 @@ def status(key: Key, output: str | None, watch: bool) -> None:
     """
     import asyncio
 
-    from pennant_cli.operating.reporting import print_status
+    from pennant_cli.operations.status_printer import print_status
 
     asyncio.run(print_status(hub_target(), key, output, watch))

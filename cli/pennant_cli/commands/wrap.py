@@ -44,8 +44,8 @@ def wrap(
     from pennant_cli.errors import CliError
     from pennant_cli.files.reader import read_documents
     from pennant_cli.files.yaml_text import to_yaml
-    from pennant_cli.operating.formats import as_json, as_list
-    from pennant_cli.operating.text import line, styled
+    from pennant_cli.operations.formats import as_json, as_list
+    from pennant_cli.operations.text import line, styled
     from pennant_cli.wrap.envelopes import envelopes_for, placement_for
     from pennant_cli.wrap.manifests import manifests_of
 

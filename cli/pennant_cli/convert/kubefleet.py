@@ -10,8 +10,8 @@ from pennant_cli.convert.kubefleet_stages import StagedUpdates
 from pennant_cli.files.document import FieldPath, FileError
 from pennant_cli.files.reader import objects_in
 from pennant_cli.lint.catalog import own_schema
+from pennant_cli.lint.messages import UNKNOWN_FIELD
 from pennant_cli.lint.validation import validate
-from pennant_cli.lint.wording import UNKNOWN_FIELD
 from pennant_common.api import names
 from pennant_common.api.resources import CLUSTER_ENVELOPES, ENVELOPES
 from pennant_common.kinds.builtin import built_in

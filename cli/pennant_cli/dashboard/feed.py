@@ -5,10 +5,10 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from pennant_cli.dashboard.cards import card_of
 from pennant_cli.dashboard.cells import ABSENT, LETTERS, cells_of
-from pennant_cli.operating.leases import HUB_LEASE, is_held, renewed_at
-from pennant_cli.operating.standing import of_placement
+from pennant_cli.dashboard.cluster_cards import card_of
+from pennant_cli.operations.leases import HUB_LEASE, is_held, renewed_at
+from pennant_cli.operations.summaries import of_placement
 from pennant_common.api import names, resources
 from pennant_common.kube.client import Client
 from pennant_common.kube.errors import Forbidden, KubeError

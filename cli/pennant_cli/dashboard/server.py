@@ -10,11 +10,11 @@ import orjson
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from pennant_cli.connecting import connected
-from pennant_cli.dashboard.explaining import explanation
+from pennant_cli.connections import connected
+from pennant_cli.dashboard.explain import explanation
 from pennant_cli.dashboard.feed import Feed
 from pennant_cli.errors import CliError, describe
-from pennant_cli.finding import require_installed
+from pennant_cli.lookup import require_installed
 from pennant_cli.target import Target
 from pennant_common.kube.errors import KubeError
 from pennant_common.kube.objects import Key

@@ -1,1 +1,1 @@
-"""Examines a hub, and says how to fix what it finds. Start at `examination`."""
+"""Examines a hub, and says how to fix what it finds. Start at `checks`."""

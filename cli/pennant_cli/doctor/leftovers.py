@@ -2,10 +2,10 @@
 
 from collections.abc import AsyncIterator
 
-from pennant_cli.doctor.patient import Finding, Patient
-from pennant_cli.operating.placements import argument
-from pennant_cli.operating.standing import of_cluster, of_placement
-from pennant_cli.operating.text import duration
+from pennant_cli.doctor.hub_state import Finding, HubState
+from pennant_cli.operations.placements import argument
+from pennant_cli.operations.summaries import of_cluster, of_placement
+from pennant_cli.operations.text import duration
 from pennant_common.api import names
 from pennant_common.api.conditions import seconds_of
 from pennant_common.api.resources import MANIFEST_WORKS, MEMBER_CLUSTERS, VIRTUAL_CLUSTERS, WORKS
@@ -14,22 +14,22 @@ from pennant_common.kube.resources import NAMESPACES
 from pennant_common.protocol.reasons import counted, some
 
 
-async def deletions(patient: Patient) -> AsyncIterator[Finding]:
+async def deletions(state: HubState) -> AsyncIterator[Finding]:
     suspects: list[tuple[str, Obj, str, str]] = []
-    for cluster in await patient.all(MEMBER_CLUSTERS):
+    for cluster in await state.all(MEMBER_CLUSTERS):
         fix = f"If it is gone for good, run `pennant leave {name_of(cluster)} --force`."
         suspects.append(("MemberCluster", cluster, of_cluster(cluster).message, fix))
-    for placement in await patient.placements():
+    for placement in await state.placements():
         fix = f"Run `pennant explain {argument(key_of(placement))}`."
         suspects.append((placement["kind"], placement, of_placement(placement).message, fix))
     for kind in (WORKS, MANIFEST_WORKS, VIRTUAL_CLUSTERS, NAMESPACES):
-        for obj in await patient.all(kind, brief=True):
+        for obj in await state.all(kind, brief=True):
             if kind is not NAMESPACES or name_of(obj).startswith("pennant-"):
                 fix = f"Read the conditions in `kubectl describe {kind} {argument(key_of(obj))}`."
                 suspects.append((kind.kind, obj, "", fix))
     for kind_name, obj, why, fix in suspects:
         since = dig(obj, "metadata", "deletionTimestamp")
-        if since and (waited := patient.now - seconds_of(since)) >= patient.stuck_after:
+        if since and (waited := state.now - seconds_of(since)) >= state.stuck_after:
             ours = any(finalizer.startswith(f"{names.GROUP}/") for finalizer in finalizers_of(obj))
             if finalizers_of(obj) and not ours:
                 why, fix = (
@@ -40,8 +40,8 @@ async def deletions(patient: Patient) -> AsyncIterator[Finding]:
             yield Finding("error", f"{kind_name} {key_of(obj)}", message, fix)
 
 
-async def orphans(patient: Patient) -> AsyncIterator[Finding]:
-    clusters = {name_of(cluster): cluster for cluster in await patient.all(MEMBER_CLUSTERS)}
+async def orphans(state: HubState) -> AsyncIterator[Finding]:
+    clusters = {name_of(cluster): cluster for cluster in await state.all(MEMBER_CLUSTERS)}
     for name, cluster in clusters.items():
         if count := dig(cluster, "status", "orphanCount"):
             listed = dig(cluster, "status", "orphans", default=())
@@ -49,16 +49,16 @@ async def orphans(patient: Patient) -> AsyncIterator[Finding]:
             message = f"objects of {counted(count, 'vanished Work')} still run there ({origins})"
             fix = f"Restore what placed them, or see what would go with `pennant prune {name} --dry-run`."
             yield Finding("warning", name, message, fix)
-    for namespace in await patient.all(NAMESPACES, brief=True):
+    for namespace in await state.all(NAMESPACES, brief=True):
         owner = names.cluster_of(name_of(namespace))
         if owner and owner not in clusters and not is_terminating(namespace):
             fix = f"Join {owner} again, or delete the namespace to revoke its agent's access."
             yield Finding("warning", f"Namespace {name_of(namespace)}", "no MemberCluster belongs to it", fix)
 
 
-async def left_behind(patient: Patient) -> AsyncIterator[Finding]:
+async def left_behind(state: HubState) -> AsyncIterator[Finding]:
     fix = f'Delete it on the member, place it again, or annotate it there with {names.KEEP}: "true".'
-    for cluster in await patient.all(MEMBER_CLUSTERS):
+    for cluster in await state.all(MEMBER_CLUSTERS):
         listed = dig(cluster, "status", "leftBehind", default=())
         for each in listed:
             source = f" from the placement {each['placement']}" if each.get("placement") else ""
@@ -69,8 +69,8 @@ async def left_behind(patient: Patient) -> AsyncIterator[Finding]:
             yield Finding("warning", name_of(cluster), f"{counted(more, 'more object')} stayed behind", where)
 
 
-async def placements(patient: Patient) -> AsyncIterator[Finding]:
-    for placement in await patient.placements():
+async def placements(state: HubState) -> AsyncIterator[Finding]:
+    for placement in await state.placements():
         standing, key = of_placement(placement), key_of(placement)
         if standing.state in ("Stalled", "Failing", "Waiting") and not is_terminating(placement):
             fix = f"Run `pennant explain {argument(key)}`."

@@ -2,12 +2,12 @@
 
 from collections.abc import AsyncIterator
 
+from pennant_cli.doctor.hub_state import Finding, HubState
 from pennant_cli.doctor.installation import HUB
-from pennant_cli.doctor.patient import Finding, Patient
-from pennant_cli.operating.leases import renewed_at
-from pennant_cli.operating.placements import argument
-from pennant_cli.operating.standing import of_cluster
-from pennant_cli.operating.text import duration
+from pennant_cli.operations.leases import renewed_at
+from pennant_cli.operations.placements import argument
+from pennant_cli.operations.summaries import of_cluster
+from pennant_cli.operations.text import duration
 from pennant_common import __version__
 from pennant_common.api import names
 from pennant_common.api.conditions import find, seconds_of
@@ -29,19 +29,19 @@ def _rejoin(cluster: Obj) -> str:
     return f"run `pennant {command} --member-kubeconfig FILE` again; workloads stay"
 
 
-async def _staying(patient: Patient) -> list[Obj]:
-    return [cluster for cluster in await patient.all(MEMBER_CLUSTERS) if not is_terminating(cluster)]
+async def _staying(state: HubState) -> list[Obj]:
+    return [cluster for cluster in await state.all(MEMBER_CLUSTERS) if not is_terminating(cluster)]
 
 
-async def _by_cluster(patient: Patient, kind: Resource, name: str) -> dict[str | None, Obj]:
-    found = await patient.all(kind, fields=f"metadata.name={name}")
+async def _by_cluster(state: HubState, kind: Resource, name: str) -> dict[str | None, Obj]:
+    found = await state.all(kind, fields=f"metadata.name={name}")
     return {names.cluster_of(namespace_of(each)): each for each in found}
 
 
-async def heartbeats(patient: Patient) -> AsyncIterator[Finding]:
-    leases = await _by_cluster(patient, LEASES, names.HEARTBEAT_LEASE)
-    bindings = await _by_cluster(patient, ROLE_BINDINGS, MEMBER_ROLE)
-    for cluster in await _staying(patient):
+async def heartbeats(state: HubState) -> AsyncIterator[Finding]:
+    leases = await _by_cluster(state, LEASES, names.HEARTBEAT_LEASE)
+    bindings = await _by_cluster(state, ROLE_BINDINGS, MEMBER_ROLE)
+    for cluster in await _staying(state):
         name, standing = name_of(cluster), of_cluster(cluster)
         stalled = find(dig(cluster, "status", "conditions"), "Stalled") or {}
         if stalled.get("status") == "True":
@@ -55,7 +55,7 @@ async def heartbeats(patient: Patient) -> AsyncIterator[Finding]:
             message = f"its agent has no access to the hub: the RoleBinding {MEMBER_ROLE} is missing"
             yield Finding("error", name, message, f"To restore it, {_rejoin(cluster)}.")
         elif standing.state == "Unreachable":
-            last = f"{duration(patient.now - renewed_at(leases[name]))} ago" if name in leases else "never"
+            last = f"{duration(state.now - renewed_at(leases[name]))} ago" if name in leases else "never"
             fix = (
                 f"Read the log of its pennant-agent. If the agent has lost its token, {_rejoin(cluster)}. "
                 f"If the cluster is gone for good, run `pennant leave {name} --force`."
@@ -72,8 +72,8 @@ async def heartbeats(patient: Patient) -> AsyncIterator[Finding]:
             yield Finding("warning", name, "it is suspended, so its agent changes nothing", fix)
 
 
-async def virtual_clusters(patient: Patient) -> AsyncIterator[Finding]:
-    for cluster in await patient.all(VIRTUAL_CLUSTERS):
+async def virtual_clusters(state: HubState) -> AsyncIterator[Finding]:
+    for cluster in await state.all(VIRTUAL_CLUSTERS):
         stalled = find(dig(cluster, "status", "conditions"), "Stalled") or {}
         if stalled.get("status") == "True":
             fix = f"Read `kubectl describe {VIRTUAL_CLUSTERS} {argument(key_of(cluster))}`."
@@ -84,11 +84,11 @@ async def virtual_clusters(patient: Patient) -> AsyncIterator[Finding]:
                 yield Finding("warning", str(key_of(cluster)), f"once approved, {approval['message']}", fix)
 
 
-async def credentials(patient: Patient) -> AsyncIterator[Finding]:
-    orders = await _by_cluster(patient, WORKS, names.MEMBERSHIP_WORK)
-    for cluster in await _staying(patient):
+async def credentials(state: HubState) -> AsyncIterator[Finding]:
+    orders = await _by_cluster(state, WORKS, names.MEMBERSHIP_WORK)
+    for cluster in await _staying(state):
         issued = dig(orders.get(name_of(cluster)), "spec", "membership", "credential")
-        if finding := judge_credential(cluster, issued, patient.now):
+        if finding := judge_credential(cluster, issued, state.now):
             yield finding
 
 
@@ -116,8 +116,8 @@ def judge_credential(cluster: Obj, issued: Obj | None, now: float) -> Finding | 
     return None
 
 
-async def versions(patient: Patient) -> AsyncIterator[Finding]:
-    account = await patient.hub.find(SERVICE_ACCOUNTS, HUB, names.SYSTEM_NAMESPACE)
+async def versions(state: HubState) -> AsyncIterator[Finding]:
+    account = await state.hub.find(SERVICE_ACCOUNTS, HUB, names.SYSTEM_NAMESPACE)
     hub = labels_of(account or {}).get("app.kubernetes.io/version")
     if hub is None:
         yield Finding("warning", HUB, "its version is not known", "Run `pennant init`.")
@@ -125,7 +125,7 @@ async def versions(patient: Patient) -> AsyncIterator[Finding]:
     if hub != __version__:
         fix = f"Upgrade the hub with `pennant init`, or use pennant {hub}."
         yield Finding("warning", HUB, f"it is {hub}, and this command is {__version__}", fix)
-    for cluster in await _staying(patient):
+    for cluster in await _staying(state):
         if (agent := dig(cluster, "status", "agentVersion", default=hub)) != hub:
             message = f"its agent is {agent}, and the hub is {hub}"
             yield Finding("warning", name_of(cluster), message, f"With pennant {hub}, {_rejoin(cluster)}.")

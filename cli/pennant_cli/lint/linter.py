@@ -7,10 +7,10 @@ from typing import NamedTuple
 from pennant_cli.files.document import Document, FileError, dotted, title_of
 from pennant_cli.lint.catalog import BuiltIns, own_schema
 from pennant_cli.lint.findings import Finding, Severity
-from pennant_cli.lint.meaning import contents, meaning_findings
 from pennant_cli.lint.metadata import metadata_findings
 from pennant_cli.lint.ordering import ordering_findings
 from pennant_cli.lint.reach import intercepts_on_hub, never_placed
+from pennant_cli.lint.semantics import contents, meaning_findings
 from pennant_cli.lint.structural import defaulted
 from pennant_cli.lint.validation import validate
 from pennant_common.api.work import DIRECTIVES

@@ -8,7 +8,7 @@ from typing import Any
 from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
 
 from pennant_cli.lint.findings import Finding
-from pennant_cli.lint.wording import RULES, UNIQUE_KEYS, worded
+from pennant_cli.lint.messages import RULES, UNIQUE_KEYS, worded
 from pennant_common.kube.objects import Obj
 from pennant_common.kube.quantity import parse_quantity
 

@@ -13,7 +13,7 @@ from pennant_cli.charts import chart_path
 from pennant_cli.errors import CliError
 from pennant_cli.membership.options import ChartOptions
 from pennant_cli.target import Target
-from pennant_cli.waiting import looks
+from pennant_cli.wait import looks
 from pennant_common.api.conditions import seconds_of
 from pennant_common.api.names import SYSTEM_NAMESPACE
 from pennant_common.kube.client import Client

@@ -1,6 +1,6 @@
 """What to do about each reason that the hub or a member gives."""
 
-from pennant_cli.operating.placements import argument
+from pennant_cli.operations.placements import argument
 from pennant_common.api.names import ALLOWED_CLUSTERS, TAINT_CORDONED, TAINT_DRAINED
 from pennant_common.kube.objects import Key
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from rich.text import Text
 
-from pennant_cli.operating.formats import as_yaml
-from pennant_cli.operating.text import line, styled
+from pennant_cli.operations.formats import as_yaml
+from pennant_cli.operations.text import line, styled
 from pennant_cli.preview.changes import Change, FieldChange
 
 _SIGNS = {"remove": ("-", "red"), "change": ("~", "yellow"), "add": ("+", "green")}

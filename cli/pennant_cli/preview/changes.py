@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from pennant_cli.files.document import FieldPath, dotted
-from pennant_cli.operating.redaction import REDACTED, redacted
+from pennant_cli.operations.redaction import REDACTED, redacted
 from pennant_common.kube.objects import Identity, Obj
 
 CHANGED = "(redacted, changed)"

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pennant_cli import programs
 from pennant_cli.errors import CliError
+from pennant_cli.preview.hub_state import HubState
 from pennant_cli.preview.live import NO_EDITS, Edits
-from pennant_cli.preview.reading import Reading
 from pennant_common.api.names import cluster_labels
 from pennant_common.kube.errors import Forbidden
 from pennant_common.kube.objects import Identity, Key, Obj, dig
@@ -42,30 +42,30 @@ def local_helm() -> Helm:
 
 
 async def resolve(
-    reading: Reading, placement: Key, selection: Selection, edits: Edits = NO_EDITS
+    hub_state: HubState, placement: Key, selection: Selection, edits: Edits = NO_EDITS
 ) -> Selection:
     """Raises ChartError."""
-    objects = [await _resolved(reading, placement, obj, edits) for obj in selection.objects]
+    objects = [await _resolved(hub_state, placement, obj, edits) for obj in selection.objects]
     return replace(selection, objects=objects)
 
 
-async def resolve_where_possible(reading: Reading, placement: Key, selection: Selection) -> Selection:
+async def resolve_where_possible(hub_state: HubState, placement: Key, selection: Selection) -> Selection:
     """Leaves out a release whose chart or values are out of the caller's reach."""
     objects = []
     for obj in selection.objects:
         with suppress(ChartError):
-            objects.append(await _resolved(reading, placement, obj, NO_EDITS))
+            objects.append(await _resolved(hub_state, placement, obj, NO_EDITS))
     return replace(selection, objects=objects)
 
 
-async def render_all(reading: Reading, state: PlacementState, *more_clusters: str) -> None:
+async def render_all(hub_state: HubState, state: PlacementState, *more_clusters: str) -> None:
     """Gives the revisions every rendering that a rollout, or one of these clusters, would ask for."""
     revisions = [revision for revision in state.revisions.values() if revision.charts.releases]
     while revisions:
-        library = _library(reading, state.placement.key)
+        library = _library(hub_state, state.placement.key)
         for revision in revisions:
             await library.complete(revision)
-        _ask(reading, state, more_clusters)
+        _ask(hub_state, state, more_clusters)
         wanted = {key: each for revision in revisions for key, each in revision.charts.wanted.items()}
         if not wanted:
             return
@@ -76,31 +76,31 @@ async def render_all(reading: Reading, state: PlacementState, *more_clusters: st
                 library.fail(request, str(error))
 
 
-def _ask(reading: Reading, state: PlacementState, more_clusters: tuple[str, ...]) -> None:
+def _ask(hub_state: HubState, state: PlacementState, more_clusters: tuple[str, ...]) -> None:
     if state.placement.invalid or (goal := state.goal()) is None:
         return
     names = set(more_clusters)
-    if reading.sees_works:
+    if hub_state.sees_works:
         with suppress(RenderError):
             forecast(goal, state.env, state.works)
     else:
         entries = dig(state.placement.status, "placementStatuses", default=())
         names |= {entry["clusterName"] for entry in entries} | {*(goal.spec.policy.cluster_names or ())}
-    for name in names or ([] if reading.sees_works else [""]):
+    for name in names or ([] if hub_state.sees_works else [""]):
         cluster = state.fleet.get(name) or ClusterView(name, labels=cluster_labels(name, {}), ready=True)
-        for revision in [goal.target] if reading.sees_works else state.revisions.values():
+        for revision in [goal.target] if hub_state.sees_works else state.revisions.values():
             revision.fingerprint(cluster, goal.settings)
 
 
-def _library(reading: Reading, placement: Key) -> Library:
+def _library(hub_state: HubState, placement: Key) -> Library:
     """Without the hub's key nothing that it has stored can be read, and so counts as absent."""
-    if placement not in reading.charts:
-        store = ChartStore(reading.client, placement, reading.keys, writes=False)
-        reading.charts[placement] = Library(store, local_helm())
-    return reading.charts[placement]
+    if placement not in hub_state.charts:
+        store = ChartStore(hub_state.client, placement, hub_state.keys, writes=False)
+        hub_state.charts[placement] = Library(store, local_helm())
+    return hub_state.charts[placement]
 
 
-async def _resolved(reading: Reading, placement: Key, obj: Obj, edits: Edits) -> Obj:
+async def _resolved(hub_state: HubState, placement: Key, obj: Obj, edits: Edits) -> Obj:
     if not is_release(obj) or "resolved" in obj or "spec" not in obj:
         return obj
 
@@ -108,12 +108,12 @@ async def _resolved(reading: Reading, placement: Key, obj: Obj, edits: Edits) ->
         if (identity := Identity.at(kind, key)) in edits.objects:
             return edits.objects[identity]
         try:
-            return await reading.client.find(kind, key.name, key.namespace)
+            return await hub_state.client.find(kind, key.name, key.namespace)
         except Forbidden:
             raise ChartError(
                 f"{Identity.of(obj)} cannot be previewed, since you may not read {identity}"
             ) from None
 
-    library = _library(reading, placement)
+    library = _library(hub_state, placement)
     chart = await library.pinned(obj) or await library.fetch(obj, read)
     return resolved(obj, chart, await values_files(obj, read))

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from pennant_cli.operating.overview import findings
-from pennant_cli.operating.placements import require_placement
-from pennant_cli.operating.silence import silence_on
-from pennant_cli.operating.tables import policy_of
+from pennant_cli.operations.liveness import silence_on
+from pennant_cli.operations.overview import findings
+from pennant_cli.operations.placements import require_placement
+from pennant_cli.operations.tables import policy_of
 from pennant_cli.preview.advice import advice_for
+from pennant_cli.preview.hub_state import HubState, read_hub
 from pennant_cli.preview.live import LiveObjects
-from pennant_cli.preview.reading import Reading, read_hub
-from pennant_cli.preview.scene import Scene, scene_of
+from pennant_cli.preview.placement_state import LivePlacement, placement_of
 from pennant_common.api.placement_status import RolloutStatus
 from pennant_common.kube.client import Client
 from pennant_common.kube.errors import Forbidden
@@ -85,15 +85,15 @@ async def explain(hub: Client, key: Key, *, with_objects: bool = False) -> Expla
     reported = {e["clusterName"]: e for e in dig(placement, "status", "placementStatuses", default=())}
     verdicts, stored = [_verdict(entry) for entry in reported.values()], list[Obj]()
     try:
-        reading = await read_hub(hub)
-        scene = await scene_of(reading, placement)
+        hub_state = await read_hub(hub)
+        placed = await placement_of(hub_state, placement)
     except Forbidden:
         note = _ONLY_CHOSEN
     else:
-        stored = scene.last_objects
-        if not (is_terminating(placement) or scene.placement.invalid):
+        stored = placed.last_objects
+        if not (is_terminating(placement) or placed.placement.invalid):
             is_current = dig(placement, "status", "observedGeneration") == generation_of(placement)
-            verdicts = list(_verdicts(reading, scene, reported if is_current else {}))
+            verdicts = list(_verdicts(hub_state, placed, reported if is_current else {}))
     now = (await silence_on(hub)).standing_of(placement)
     advised = [replace(v, advice=advice_for(v.reason, v.message, key, v.cluster)) for v in verdicts]
     advice = advice_for(now.reason, now.message, key)
@@ -107,10 +107,10 @@ async def explain(hub: Client, key: Key, *, with_objects: bool = False) -> Expla
     return found
 
 
-def _verdicts(reading: Reading, scene: Scene, reported: dict[str, Obj]) -> Iterator[Verdict]:
+def _verdicts(hub_state: HubState, placed: LivePlacement, reported: dict[str, Obj]) -> Iterator[Verdict]:
     """The hub's own word on a cluster counts where its status, which is capped, has one."""
-    goal = scene.goal()
-    decision = decide(goal or _without_revision(reading, scene), scene.env, scene.works)
+    goal = placed.goal()
+    decision = decide(goal or _without_revision(hub_state, placed), placed.env, placed.works)
     points, rows = _points(decision), worst_first(rows_of(decision, {}))
     totals = {name: sum(given.values()) for name, given in points.items()}
 
@@ -123,25 +123,25 @@ def _verdicts(reading: Reading, scene: Scene, reported: dict[str, Obj]) -> Itera
             what = "it would be chosen" if has is None else f"it keeps revision {has}"
             yield scored(Verdict(row.cluster, "Waiting", "NoRevision", f"{what}; there is none to roll out"))
             continue
-        computed = entries([row], {}, scene.placement.generation, scene.now)[0]
+        computed = entries([row], {}, placed.placement.generation, placed.now)[0]
         verdict = _verdict(reported.get(row.cluster, computed))
         if verdict.state == row.state and row.why:
             verdict = replace(verdict, reason=row.why.reason)
         if not row.selected:
-            cause = left_out(decision.plan, scene.fleet[row.cluster], totals).message
+            cause = left_out(decision.plan, placed.fleet[row.cluster], totals).message
             verdict = replace(verdict, message=f"{cause}; {verdict.message}")
         yield scored(verdict)
     refused = decision.plan.choice.refused
-    for name in sorted({*scene.fleet, *refused} - {row.cluster for row in rows}):
-        why = left_out(decision.plan, scene.fleet[name], totals) if name in scene.fleet else refused[name]
+    for name in sorted({*placed.fleet, *refused} - {row.cluster for row in rows}):
+        why = left_out(decision.plan, placed.fleet[name], totals) if name in placed.fleet else refused[name]
         yield scored(Verdict(name, NOT_CHOSEN, *why))
 
 
-def _without_revision(reading: Reading, scene: Scene) -> Goal:
+def _without_revision(hub_state: HubState, placed: LivePlacement) -> Goal:
     """The scheduler can still say which clusters it would choose."""
-    placement = scene.placement
-    nothing = Revision(placement.key, -1, "", [], [], reading.keys)
-    return Goal(placement, RolloutStatus(target_revision=-1), {-1: nothing}, scene.settings)
+    placement = placed.placement
+    nothing = Revision(placement.key, -1, "", [], [], hub_state.keys)
+    return Goal(placement, RolloutStatus(target_revision=-1), {-1: nothing}, placed.settings)
 
 
 def _points(decision: Decision) -> dict[str, dict[str, int]]:

@@ -5,11 +5,11 @@ from dataclasses import asdict, replace
 
 from rich.text import Text
 
-from pennant_cli.connecting import connected
+from pennant_cli.connections import connected
 from pennant_cli.errors import CliError
-from pennant_cli.operating.barrier import warn_if_hub_is_down
-from pennant_cli.operating.formats import emit
-from pennant_cli.operating.text import line, sentence, show, state, styled
+from pennant_cli.operations.barrier import warn_if_hub_is_down
+from pennant_cli.operations.formats import emit
+from pennant_cli.operations.text import line, sentence, show, state, styled
 from pennant_cli.preview.explanation import Explanation, Verdict, explain
 from pennant_cli.target import Target
 from pennant_common.kube.objects import Key

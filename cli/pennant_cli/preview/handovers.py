@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from pennant_cli.membership.holdings import Holding, holdings_of
+from pennant_cli.membership.placed_objects import Holding, holdings_of
 from pennant_cli.preview.changes import Change
 from pennant_cli.preview.prediction import Prediction, grouped
 from pennant_common.kube.client import Client

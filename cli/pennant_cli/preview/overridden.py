@@ -15,8 +15,8 @@ from pennant_cli.lint.findings import Finding
 from pennant_cli.lint.metadata import metadata_findings
 from pennant_cli.lint.structural import defaulted, strict
 from pennant_cli.lint.validation import validate
-from pennant_cli.preview.reading import Reading
-from pennant_cli.preview.scene import Scene
+from pennant_cli.preview.hub_state import HubState
+from pennant_cli.preview.placement_state import LivePlacement
 from pennant_common.api.names import CLUSTER_NAME
 from pennant_common.api.work import DIRECTIVES
 from pennant_common.kinds.builtin import is_built_in
@@ -29,8 +29,8 @@ from pennant_hub.stored import ClusterView
 
 
 class Results:
-    def __init__(self, reading: Reading) -> None:
-        self._reading = reading
+    def __init__(self, hub_state: HubState) -> None:
+        self._hub_state = hub_state
         self._custom: dict[tuple[str, str], Obj | None] = {}
 
     async def prepare(self, selection: Selection) -> None:
@@ -43,20 +43,20 @@ class Results:
             (each["apiVersion"], each["kind"]) for each in manifests
         } - self._custom.keys():
             group, self._custom[api_version, kind] = split_api_version(api_version)[0], None
-            resource = self._reading.objects.discovery.preferred(group, kind)
+            resource = self._hub_state.objects.discovery.preferred(group, kind)
             if resource and not is_built_in(group):
                 with suppress(ApiError):  # an aggregated API has no CRD, and a team may not read one
-                    crd = await self._reading.client.get(CRDS, str(resource))
+                    crd = await self._hub_state.client.get(CRDS, str(resource))
                     self._custom |= Schema.with_crds_in([crd]).custom
 
-    def problems(self, scene: Scene, goal: Goal, clusters: Iterable[str]) -> list[str]:
+    def problems(self, placed: LivePlacement, goal: Goal, clusters: Iterable[str]) -> list[str]:
         revision, settings = goal.target, goal.settings._replace(divides=False)
         if not revision.overrides:
             return []
         verdicts: dict[tuple[str, str], list[str]] = {}
         affected: dict[str, list[str]] = {}
         for name in clusters:
-            view = scene.fleet.get(name) or ClusterView(name, labels={CLUSTER_NAME: name})
+            view = placed.fleet.get(name) or ClusterView(name, labels={CLUSTER_NAME: name})
             version = orjson.loads(view.stored.facts).get("kubernetesVersion", "")
             if (alike := (revision.fingerprint(view, settings).hash, version)) not in verdicts:
                 verdicts[alike] = []

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from rich.text import Text
 
-from pennant_cli.operating.text import line, styled
+from pennant_cli.operations.text import line, styled
 from pennant_cli.preview.change_text import change_lines
-from pennant_cli.preview.planning import Plan
+from pennant_cli.preview.planner import Plan
 from pennant_cli.preview.prediction import Prediction
 from pennant_common.protocol.reasons import counted, some
 from pennant_hub.preview import Step

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field, replace
 
-from pennant_cli.membership.holdings import DELETED, in_work
+from pennant_cli.membership.placed_objects import DELETED, in_work
 from pennant_cli.preview.changes import Change, changes_between
-from pennant_cli.preview.scene import Scene
+from pennant_cli.preview.placement_state import LivePlacement
 from pennant_common.api.work import DIRECTIVES
 from pennant_common.kube.objects import Identity, Key, Obj, dig
 from pennant_common.protocol import sealing
@@ -38,7 +38,7 @@ class Prediction:
     notes: list[str] = field(default_factory=list)
 
 
-def predict(before: Scene, after: Scene, future: Forecast, *, whole: bool) -> Prediction:
+def predict(before: LivePlacement, after: LivePlacement, future: Forecast, *, whole: bool) -> Prediction:
     works = future.end.works
     old, new = ({name: content_of(side, name) for name in after.fleet} for side in (before.works, works))
     changing = [name for name in sorted(old) if old[name] != new[name]]
@@ -67,13 +67,13 @@ def predict(before: Scene, after: Scene, future: Forecast, *, whole: bool) -> Pr
     )
 
 
-def predict_deletion(scene: Scene) -> Prediction:
-    holding = sorted(name for name in scene.fleet if content_of(scene.works, name))
-    deletion = Prediction(str(scene.placement.key), "delete", lost=holding)
-    if scene.placement.spec.strategy.delete_strategy.propagation_policy == "Abandon":
+def predict_deletion(placed: LivePlacement) -> Prediction:
+    holding = sorted(name for name in placed.fleet if content_of(placed.works, name))
+    deletion = Prediction(str(placed.placement.key), "delete", lost=holding)
+    if placed.placement.spec.strategy.delete_strategy.propagation_policy == "Abandon":
         return replace(deletion, notes=["its objects stay on the members, since the policy is Abandon"])
     diffs = {
-        name: _with_fates(changes_between(scene.manifests_on(name), []), scene, name) for name in holding
+        name: _with_fates(changes_between(placed.manifests_on(name), []), placed, name) for name in holding
     }
     return replace(deletion, steps=[Step(withdraw=holding)] if holding else [], groups=grouped(diffs))
 
@@ -90,18 +90,18 @@ def manifest_changes(held: list[Obj], given: list[Obj], whole: bool) -> list[Cha
     return list(changes.values())
 
 
-def _is_deaf(scene: Scene, cluster: str) -> bool:
-    return not scene.fleet[cluster].ready or scene.fleet[cluster].suspended
+def _is_deaf(placed: LivePlacement, cluster: str) -> bool:
+    return not placed.fleet[cluster].ready or placed.fleet[cluster].suspended
 
 
-def _held(scene: Scene, cluster: str) -> list[Obj]:
+def _held(placed: LivePlacement, cluster: str) -> list[Obj]:
     """What its Works hold. Only the member can open a Secret there, so that comes from the revision."""
-    manifests = scene.manifests_on(cluster)
-    head, secrets = scene.works[cluster].live if manifests else None, {}
-    if head and head.revision in scene.revisions and any(map(sealing.is_secret, manifests)):
+    manifests = placed.manifests_on(cluster)
+    head, secrets = placed.works[cluster].live if manifests else None, {}
+    if head and head.revision in placed.revisions and any(map(sealing.is_secret, manifests)):
         try:
-            rendered = scene.revisions[head.revision].manifests(
-                with_labels(scene.fleet[cluster], head.stamp.labels), scene.settings
+            rendered = placed.revisions[head.revision].manifests(
+                with_labels(placed.fleet[cluster], head.stamp.labels), placed.settings
             )
         except RenderError:
             rendered = []
@@ -109,23 +109,23 @@ def _held(scene: Scene, cluster: str) -> list[Obj]:
     return [secrets.get(Identity.of(obj), obj) for obj in manifests]
 
 
-def _given(scene: Scene, future: Forecast, cluster: str) -> list[Obj]:
+def _given(placed: LivePlacement, future: Forecast, cluster: str) -> list[Obj]:
     copy = future.end.plan.inputs.observed.get(cluster)
     if copy is None:
         return []
     given = copy.assignment
-    view = with_labels(scene.fleet[cluster], given.labels)
-    return scene.revisions[given.revision].manifests(view, given.settings, given.replicas)
+    view = with_labels(placed.fleet[cluster], given.labels)
+    return placed.revisions[given.revision].manifests(view, given.settings, given.replicas)
 
 
-def _with_fates(changes: list[Change], scene: Scene, cluster: str) -> list[Change]:
+def _with_fates(changes: list[Change], placed: LivePlacement, cluster: str) -> list[Change]:
     """A member does not delete everything that leaves a Work."""
-    manifests = scene.manifests_on(cluster)
+    manifests = placed.manifests_on(cluster)
     watched = {str(Identity.of(obj)) for obj in manifests if dig(obj, DIRECTIVES, "readOnly")}
     if not watched and all(change.action != "remove" for change in changes):
         return changes
     work = {"spec": {"workload": {"manifests": manifests}}}
-    holdings = {str(held.facts.identity): held for held in in_work(work, scene.heads[cluster])}
+    holdings = {str(held.facts.identity): held for held in in_work(work, placed.heads[cluster])}
 
     def with_fate(change: Change) -> Change:
         if change.action != "remove" and change.object not in watched:

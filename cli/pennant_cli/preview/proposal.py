@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from pennant_cli.files.document import Document
+from pennant_cli.preview.client_side_apply import LAST_APPLIED, applied, recorded
+from pennant_cli.preview.hub_state import HubState
 from pennant_cli.preview.live import Edits
-from pennant_cli.preview.merging import LAST_APPLIED, applied, recorded
-from pennant_cli.preview.reading import Reading
-from pennant_cli.waiting import retry_on_conflict
+from pennant_cli.wait import retry_on_conflict
 from pennant_common.kube.errors import AlreadyExists, ApiError, Forbidden
 from pennant_common.kube.objects import (
     Identity,
@@ -46,10 +46,10 @@ class Proposal:
 
 
 async def propose(
-    reading: Reading, applying: Sequence[Document], deleting: Sequence[Document], namespace: str
+    hub_state: HubState, applying: Sequence[Document], deleting: Sequence[Document], namespace: str
 ) -> Proposal:
-    await reading.objects.prepare()
-    proposer = _Proposer(reading, namespace, tuple(k for each in applying for k in _kinds_of(each.value)))
+    await hub_state.objects.prepare()
+    proposer = _Proposer(hub_state, namespace, tuple(k for each in applying for k in _kinds_of(each.value)))
     found: dict[Identity, tuple[Document, Resource, Obj, bool]] = {}
     for documents, deletes in ((applying, False), (deleting, True)):
         for document in documents:
@@ -59,7 +59,7 @@ async def propose(
             found[Identity.of(obj)] = document, resource, obj, deletes
     proposer.new_namespaces = {
         i.name for i in found if i[:2] == ("", "Namespace")
-    } - reading.namespaces.keys()
+    } - hub_state.namespaces.keys()
     for result in await asyncio.gather(
         *(proposer.add(*each) for each in found.values()), return_exceptions=True
     ):
@@ -69,8 +69,8 @@ async def propose(
 
 
 class _Proposer:
-    def __init__(self, reading: Reading, namespace: str, kinds: tuple[Resource, ...]) -> None:
-        self._hub, self._discovery, self._namespace = reading.client, reading.objects.discovery, namespace
+    def __init__(self, hub_state: HubState, namespace: str, kinds: tuple[Resource, ...]) -> None:
+        self._hub, self._discovery, self._namespace = hub_state.client, hub_state.objects.discovery, namespace
         unserved = tuple(k for k in kinds if not self._discovery.lookup(k.group, k.version, k.kind))
         self.proposal = Proposal(kinds=unserved)
         self.new_namespaces: set[str] = set()

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from pennant_cli.errors import CliError
 from pennant_cli.preview.changes import Change, changes_between
+from pennant_cli.preview.placement_state import LivePlacement
 from pennant_cli.preview.prediction import Prediction, grouped, manifest_changes
-from pennant_cli.preview.scene import Scene
 from pennant_common.api.names import cluster_labels
 from pennant_common.kube.objects import Obj, dig
 from pennant_common.protocol.reasons import some
@@ -15,16 +15,16 @@ from pennant_hub.stored import ClusterView
 _CHOSEN = "each chosen cluster"
 
 
-def rendering(scene: Scene, goal: Goal, cluster: str) -> tuple[list[Obj], list[str]]:
+def rendering(placed: LivePlacement, goal: Goal, cluster: str) -> tuple[list[Obj], list[str]]:
     """One cluster's manifests, and remarks on them."""
-    if hidden := _hidden_labels(scene, goal.target, cluster):
+    if hidden := _hidden_labels(placed, goal.target, cluster):
         raise CliError(
             f"its overrides read the cluster labels {some(hidden)}, and you may not list MemberClusters; "
             "ask the fleet's admin for that right"
         )
-    entries = dig(scene.placement.status, "placementStatuses", default=())
+    entries = dig(placed.placement.status, "placementStatuses", default=())
     entry: Obj = next((each for each in entries if each["clusterName"] == cluster), {})
-    remarks, index, has = [], goal.target.index, scene.reported_revisions.get(cluster)
+    remarks, index, has = [], goal.target.index, placed.reported_revisions.get(cluster)
     if not entry:
         remarks.append(f"{cluster} is not in the placement's status. This is what it would get.")
     elif has != index:
@@ -36,10 +36,10 @@ def rendering(scene: Scene, goal: Goal, cluster: str) -> tuple[list[Obj], list[s
             "Replicas are the cluster's present shares, and an autoscaler has the whole fleet's range."
         )
     replicas = UNDIVIDED._replace(shares=entry.get("replicas", {}))
-    return goal.target.manifests(_view(scene, cluster), goal.settings, replicas), remarks
+    return goal.target.manifests(_view(placed, cluster), goal.settings, replicas), remarks
 
 
-def predict(before: Scene, after: Scene, goal: Goal) -> Prediction:
+def predict(before: LivePlacement, after: LivePlacement, goal: Goal) -> Prediction:
     held, policy = before.reported_revisions, goal.spec.policy
     tenancy = after.tenancies.of(after.placement.key.namespace)
     notes, problems = [], set()
@@ -80,21 +80,21 @@ def predict(before: Scene, after: Scene, goal: Goal) -> Prediction:
     )
 
 
-def predict_deletion(scene: Scene) -> Prediction:
-    held = scene.reported_revisions
-    deletion = Prediction(str(scene.placement.key), "delete", lost=sorted(held))
-    if scene.placement.spec.strategy.delete_strategy.propagation_policy == "Abandon":
+def predict_deletion(placed: LivePlacement) -> Prediction:
+    held = placed.reported_revisions
+    deletion = Prediction(str(placed.placement.key), "delete", lost=sorted(held))
+    if placed.placement.spec.strategy.delete_strategy.propagation_policy == "Abandon":
         return replace(deletion, notes=["its objects stay on the members, since the policy is Abandon"])
     diffs = {
-        name: [Change("remove", title) for title in sorted(map(str, scene.revisions[index].identities))]
+        name: [Change("remove", title) for title in sorted(map(str, placed.revisions[index].identities))]
         for name, index in sorted(held.items())
-        if index in scene.revisions
+        if index in placed.revisions
     }
     return replace(deletion, groups=grouped(diffs))
 
 
-def _hidden_labels(scene: Scene, revision: Revision, cluster: str) -> frozenset[str]:
-    if cluster in scene.fleet:
+def _hidden_labels(placed: LivePlacement, revision: Revision, cluster: str) -> frozenset[str]:
+    if cluster in placed.fleet:
         return frozenset()
     return (
         revision.label_keys
@@ -103,13 +103,13 @@ def _hidden_labels(scene: Scene, revision: Revision, cluster: str) -> frozenset[
     )
 
 
-def _view(scene: Scene, cluster: str) -> ClusterView:
-    return scene.fleet.get(cluster) or ClusterView(cluster, labels=cluster_labels(cluster, {}), ready=True)
+def _view(placed: LivePlacement, cluster: str) -> ClusterView:
+    return placed.fleet.get(cluster) or ClusterView(cluster, labels=cluster_labels(cluster, {}), ready=True)
 
 
-def _manifests(scene: Scene, revision: Revision | None, cluster: str) -> list[Obj]:
-    whole = scene.settings._replace(divides=False)
-    return revision.manifests(_view(scene, cluster), whole) if revision else []
+def _manifests(placed: LivePlacement, revision: Revision | None, cluster: str) -> list[Obj]:
+    whole = placed.settings._replace(divides=False)
+    return revision.manifests(_view(placed, cluster), whole) if revision else []
 
 
 def _sources(revision: Revision | None) -> list[Obj]:

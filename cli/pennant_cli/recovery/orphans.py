@@ -4,10 +4,10 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 
-from pennant_cli.connecting import connected
+from pennant_cli.connections import connected
 from pennant_cli.console import say
 from pennant_cli.errors import CliError
-from pennant_cli.finding import require_cluster
+from pennant_cli.lookup import require_cluster
 from pennant_cli.target import Target
 from pennant_common.api import conditions, names, resources
 from pennant_common.api.cluster import Orphan

@@ -12,7 +12,7 @@ import orjson
 from pennant_cli import programs
 from pennant_cli.errors import CliError
 from pennant_cli.files.yaml_text import parse_yaml
-from pennant_cli.operating.text import printable
+from pennant_cli.operations.text import printable
 from pennant_common.api.chart import ARCHIVE_CHARS
 from pennant_common.kube.objects import Obj, dig
 from pennant_hub.preview import pack_chart, unpack_chart

@@ -4,14 +4,14 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pennant_cli.connecting import connected
+from pennant_cli.connections import connected
 from pennant_cli.errors import CliError
-from pennant_cli.operating.placements import argument, kind_of
+from pennant_cli.operations.placements import argument, kind_of
 from pennant_cli.preview.charts import local_helm
 from pennant_cli.releases.inputs import is_exact
-from pennant_cli.releases.pairs import find_pair, release_kind, selects
+from pennant_cli.releases.installed import find_pair, release_kind, selects
 from pennant_cli.target import Target
-from pennant_cli.waiting import retry_on_conflict
+from pennant_cli.wait import retry_on_conflict
 from pennant_common.api.names import API_VERSION, GROUP, SYNC, VERSION
 from pennant_common.kube.client import Client
 from pennant_common.kube.objects import Key, Obj, annotations_of, dig, is_terminating

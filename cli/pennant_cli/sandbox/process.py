@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from pennant_cli.errors import CliError
-from pennant_cli.waiting import holds_within
+from pennant_cli.wait import holds_within
 
 # The child writes its own pid, so that killing the starter at any moment loses track of nothing.
 _RECORD_AND_EXEC = ["/bin/sh", "-c", 'echo $$ > "$0" && exec "$@"']

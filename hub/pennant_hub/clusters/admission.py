@@ -10,10 +10,10 @@ from pennant_common.kube.objects import uid_of
 from pennant_common.kube.resources import SERVICE_ACCOUNTS
 from pennant_common.protocol import joining, sealing
 from pennant_hub.clusters import access
-from pennant_hub.clusters.exchange import Exchange
 from pennant_hub.clusters.heartbeats import Heartbeats
+from pennant_hub.clusters.membership_work import Exchange
 from pennant_hub.clusters.view import ClusterView
-from pennant_hub.clusters.writing import patch_cluster, pin_identity
+from pennant_hub.clusters.writer import patch_cluster, pin_identity
 from pennant_hub.context import Hub
 
 _BY_ID = "cluster-id"

@@ -13,15 +13,15 @@ from pennant_common.runtime.controller import DONE, Controller, Result
 from pennant_hub.clusters import access
 from pennant_hub.clusters.admission import Admission
 from pennant_hub.clusters.authorities import published_authorities
+from pennant_hub.clusters.conditions import Problem
 from pennant_hub.clusters.credentials import AccessRevoked, current_credential, renewal_time
-from pennant_hub.clusters.exchange import Exchanges
+from pennant_hub.clusters.deregistration import Leaving
 from pennant_hub.clusters.heartbeats import Heartbeats
-from pennant_hub.clusters.leaving import Leaving
+from pennant_hub.clusters.membership_work import Exchanges
 from pennant_hub.clusters.recovery import RecoveryTokens
 from pennant_hub.clusters.settings import ClusterSettings
-from pennant_hub.clusters.verdict import Problem
 from pennant_hub.clusters.view import ClusterView
-from pennant_hub.clusters.writing import keep_pinned, patch_cluster
+from pennant_hub.clusters.writer import keep_pinned, patch_cluster
 from pennant_hub.context import Hub
 
 _REFUSAL_RECHECK_SECONDS = 5

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from pennant_common.api.resources import MANIFEST_WORKS, WORKS
-from pennant_hub.clusters.exchange import Exchanges
 from pennant_hub.clusters.handwritten import WithdrawController
 from pennant_hub.clusters.heartbeats import Heartbeats
 from pennant_hub.clusters.membership import MembershipController
+from pennant_hub.clusters.membership_work import Exchanges
 from pennant_hub.clusters.settings import ClusterSettings
 from pennant_hub.clusters.status import ClusterStatusController
 from pennant_hub.context import Hub

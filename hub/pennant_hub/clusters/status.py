@@ -9,17 +9,17 @@ import orjson
 from pennant_common.api.conditions import find, settle
 from pennant_common.kube.objects import Key, Obj
 from pennant_common.runtime.controller import DONE, Controller, Result
-from pennant_hub.clusters import metrics, verdict
+from pennant_hub.clusters import metrics
+from pennant_hub.clusters.conditions import Evidence, Problem, conditions_of, is_silent, taints_of
 from pennant_hub.clusters.credentials import lifetime_of
-from pennant_hub.clusters.exchange import Exchanges
 from pennant_hub.clusters.heartbeats import Beat, Heartbeats
 from pennant_hub.clusters.liveness import Pulse
+from pennant_hub.clusters.membership_work import Exchanges
+from pennant_hub.clusters.rate_limit import ReportSpacing
 from pennant_hub.clusters.report import Report
 from pennant_hub.clusters.settings import ClusterSettings
-from pennant_hub.clusters.spacing import ReportSpacing
-from pennant_hub.clusters.verdict import Evidence, Problem
 from pennant_hub.clusters.view import ClusterView
-from pennant_hub.clusters.writing import patch_cluster, replace_status
+from pennant_hub.clusters.writer import patch_cluster, replace_status
 from pennant_hub.context import Hub
 
 log = logging.getLogger(__name__)
@@ -56,7 +56,7 @@ class ClusterStatusController:
             self._forget(name)
             return DONE
         evidence, recheck = await self._gather(cluster)
-        conditions = self.amend(cluster, verdict.conditions_of(evidence))
+        conditions = self.amend(cluster, conditions_of(evidence))
         cluster = await self._write_taints(cluster, conditions, evidence.now)
         await self._write_status(cluster, conditions, evidence)
         self._announce(evidence, conditions)
@@ -66,7 +66,7 @@ class ClusterStatusController:
 
     async def _gather(self, cluster: ClusterView) -> tuple[Evidence, float | None]:
         seconds = self._settings.lease_seconds(cluster)
-        verify = cluster.joined and not verdict.is_silent(cluster.stored.conditions)
+        verify = cluster.joined and not is_silent(cluster.stored.conditions)
         pulse, recheck = await self._heartbeats.judge(cluster, seconds, verify=verify)
         exchange = self._exchanges.of(cluster)
         report, next_report = self._spacing.take(cluster.name, exchange.report)
@@ -85,7 +85,7 @@ class ClusterStatusController:
         return evidence, min(filter(None, (recheck, next_report)), default=None)
 
     async def _write_taints(self, cluster: ClusterView, conditions: list[Obj], now: float) -> ClusterView:
-        taints = verdict.taints_of(cluster.taints, conditions, now)
+        taints = taints_of(cluster.taints, conditions, now)
         if taints == cluster.taints:
             return cluster
         return await patch_cluster(

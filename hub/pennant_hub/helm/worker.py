@@ -10,10 +10,10 @@ from pathlib import Path
 import orjson
 
 from pennant_common.kube.objects import Obj
-from pennant_hub.helm import confinement, rendering
+from pennant_hub.helm import confinement, renderer
 from pennant_hub.helm.command import OUT_OF_MEMORY
-from pennant_hub.helm.fetching import fetch
 from pennant_hub.helm.model import MIB, OUTPUT_BYTES, HelmError, Input, Values
+from pennant_hub.helm.pull import fetch
 
 
 def _answer(task: str, request: Obj) -> Obj:
@@ -22,10 +22,10 @@ def _answer(task: str, request: Obj) -> Obj:
     confinement.isolate(Path(request["helm"]))
     archive = base64.b64decode(request["archive"])
     if task == "inspect":
-        return rendering.inspect(archive)._asdict()
+        return renderer.inspect(archive)._asdict()
     given = Input(**request["input"])
     given = given._replace(values=[Values(*each) for each in given.values])
-    return rendering.render(request["helm"], archive, given)._asdict()
+    return renderer.render(request["helm"], archive, given)._asdict()
 
 
 def main(task: str) -> None:

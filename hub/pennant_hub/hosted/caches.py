@@ -8,13 +8,13 @@ from pennant_common.kube.informer import Informer
 from pennant_common.kube.objects import Key, Obj, key_of, namespace_of
 from pennant_common.kube.resources import CONFIG_MAPS, SECRETS
 from pennant_common.protocol import hosting
-from pennant_hub.clusters.exchange import Exchanges
 from pennant_hub.clusters.heartbeats import Heartbeats
+from pennant_hub.clusters.membership_work import Exchanges
 from pennant_hub.clusters.view import ClusterView
 from pennant_hub.context import Hub
 from pennant_hub.hosted.kubeconfigs import Offer, copy_of, offer_of
 from pennant_hub.hosted.settings import CONFIG_MAP, Settings, settings_of
-from pennant_hub.hosted.situation import Situation, host_of
+from pennant_hub.hosted.state import HostedState, host_of
 from pennant_hub.hosted.works import HostedWorks
 
 _BY_HOST = "hosting-cluster"
@@ -45,11 +45,11 @@ class Caches:
         )
         hub.clusters.add_index(_BY_HOST, lambda cluster: filter(None, [host_of(cluster)]))
 
-    def situation(self, cluster: ClusterView) -> Situation:
+    def state_of(self, cluster: ClusterView) -> HostedState:
         host, settings = self.cluster(host_of(cluster)), self.settings.get(CONFIG_MAP)
         copy = self.copies.get(Key(cluster.namespace, hosting.KEPT_SECRET))
         order = self.exchanges.of(cluster).order
-        return Situation(
+        return HostedState(
             cluster=cluster,
             host=host,
             settings=settings,

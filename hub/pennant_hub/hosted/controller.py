@@ -10,12 +10,12 @@ from pennant_common.runtime.controller import DONE, Controller, Result
 from pennant_common.runtime.queue import Priority
 from pennant_hub.clusters.view import ClusterView
 from pennant_hub.context import Hub
-from pennant_hub.hosted import verdict
+from pennant_hub.hosted import condition
 from pennant_hub.hosted.caches import Caches
-from pennant_hub.hosted.detaching import Detaching
-from pennant_hub.hosted.importing import Importing
+from pennant_hub.hosted.detacher import Detacher
+from pennant_hub.hosted.importer import Importer
 from pennant_hub.hosted.installer import Installer
-from pennant_hub.hosted.situation import Situation, host_of
+from pennant_hub.hosted.state import HostedState, host_of
 
 # Image pull Secrets are read, not watched.
 _RESYNC = Result(after=600, priority=Priority.RESYNC)
@@ -28,8 +28,8 @@ class HostedController:
         self._caches = caches
         self._on_news = on_news
         installer = Installer(hub.client, caches.works)
-        self._importing = Importing(hub, caches, installer)
-        self._detaching = Detaching(hub, caches, installer)
+        self._importing = Importer(hub, caches, installer)
+        self._detaching = Detacher(hub, caches, installer)
         self._troubles: dict[str, str] = {}
         self.controller = controller = Controller(
             "hosted-manifestwork-controller", self.reconcile, longest_retry=15
@@ -60,7 +60,7 @@ class HostedController:
             self._on_news(name)
             return Result(after=1)
         try:
-            result = await self._advance(self._caches.situation(cluster))
+            result = await self._advance(self._caches.state_of(cluster))
         except (KubeError, SealError) as error:
             if not isinstance(error, Conflict | AlreadyExists | Fenced | Unreachable):
                 self._troubles[name] = str(error)
@@ -74,30 +74,30 @@ class HostedController:
     def amend(self, cluster: ClusterView, conditions: list[Obj]) -> list[Obj]:
         """Adds what hosted import has to say to the conditions that membership found."""
         if host_of(cluster):
-            said = self._judge(self._caches.situation(cluster))
-            conditions = verdict.amended(conditions, said, outranks=cluster.leaving and said.stalls)
-            conditions.append(verdict.import_condition(said))
+            said = self._judge(self._caches.state_of(cluster))
+            conditions = condition.amended(conditions, said, outranks=cluster.leaving and said.stalls)
+            conditions.append(condition.import_condition(said))
         if cluster.leaving and (guests := self.guests_that_hold(cluster)):
-            return verdict.amended(conditions, verdict.judge_host(cluster.name, guests), outranks=True)
+            return condition.amended(conditions, condition.judge_host(cluster.name, guests), outranks=True)
         return conditions
 
     def guests_that_hold(self, host: ClusterView) -> list[str]:
         return [] if host.stored.forced else self._caches.guests(host.name)
 
-    async def _advance(self, now: Situation) -> Result:
+    async def _advance(self, now: HostedState) -> Result:
         if now.cluster.leaving:
             return await self._detaching.advance(now)
         await self._importing.advance(now)
         await self._detaching.retire_predecessors(now)
         return _RESYNC
 
-    def _judge(self, now: Situation) -> verdict.Verdict:
+    def _judge(self, now: HostedState) -> condition.Verdict:
         trouble = self._troubles.get(now.cluster.name, "")
         if not self._caches.works.known:
-            return verdict.unchanged(now.cluster, str(self._caches.works.informer.last_error or ""))
+            return condition.unchanged(now.cluster, str(self._caches.works.informer.last_error or ""))
         if not now.cluster.leaving:
-            return verdict.judge(now, trouble)
-        return verdict.judge_detaching(
+            return condition.judge(now, trouble)
+        return condition.judge_detaching(
             now, {w.host: self._caches.cluster(w.host) for w in now.works}, trouble
         )
 

@@ -11,7 +11,7 @@ from pennant_common.kube.resources import SECRETS
 from pennant_common.protocol import hosting, joining
 from pennant_hub.hosted import manifests
 from pennant_hub.hosted.settings import Settings
-from pennant_hub.hosted.situation import Situation
+from pennant_hub.hosted.state import HostedState
 from pennant_hub.hosted.works import AGENT, CREDENTIAL, KUBECONFIG, HostedWorks
 
 # Sealing is random, so a work records what it was made from.
@@ -24,7 +24,7 @@ class Installer:
         self._client = client
         self._works = works
 
-    async def install(self, now: Situation) -> None:
+    async def install(self, now: HostedState) -> None:
         present = [work for work in (now.agent_work, now.kubeconfig_work) if work]
         if not (now.settings and now.host_key and now.hub_url and now.tenure) or any(
             w.deleted for w in present
@@ -37,7 +37,7 @@ class Installer:
             if work.reason == HELD_AFTER_RESTORE and now.cluster.public_key is None:
                 await self._works.approve(work)
 
-    async def _write_kubeconfig(self, now: Situation, host_key: str) -> None:
+    async def _write_kubeconfig(self, now: HostedState, host_key: str) -> None:
         """With no kubeconfig on the hub, the one that the host has stays."""
         kubeconfigs, work = now.kubeconfigs, now.kubeconfig_work
         inputs = _digest(host_key, [each.revision for each in kubeconfigs])
@@ -46,7 +46,7 @@ class Installer:
             annotations = {_INPUTS: inputs, CREDENTIAL: kubeconfigs[0].revision}
             await self._works.write(now.cluster.name, now.host_name, KUBECONFIG, annotations, spec)
 
-    async def _write_agent(self, now: Situation, settings: Settings, host_key: str) -> None:
+    async def _write_agent(self, now: HostedState, settings: Settings, host_key: str) -> None:
         cluster, work, request = now.cluster, now.agent_work, now.cluster.stored.spec.join_request
         account = joining.join_account(request.id) if request else ""
         if account and (now.invitation is None or now.invitation.account != account):
@@ -77,7 +77,7 @@ class Installer:
         annotations = {_INPUTS: inputs, _LINK_INPUTS: link_inputs, CREDENTIAL: revision}
         await self._works.write(cluster.name, now.host_name, AGENT, annotations, spec)
 
-    def _link(self, now: Situation, settings: Settings) -> dict[str, str]:
+    def _link(self, now: HostedState, settings: Settings) -> dict[str, str]:
         own = self._client.credentials
         authority = settings.ca_pem or own.ca_pem
         return {

@@ -15,7 +15,7 @@ from pennant_hub.placement.deletion import Deletion
 from pennant_hub.placement.delivery import RECHECK_SECONDS, Delivery
 from pennant_hub.placement.fleet import FleetState
 from pennant_hub.placement.mirror import setup as mirror
-from pennant_hub.placement.mirror.feeding import feed
+from pennant_hub.placement.mirror.feed import feed
 from pennant_hub.placement.options import PlacementOptions
 from pennant_hub.placement.problem import Problem
 from pennant_hub.placement.revisions.collateral import Collateral

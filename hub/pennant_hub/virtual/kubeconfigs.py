@@ -9,7 +9,7 @@ from pennant_common.api.virtual import KUBECONFIG_KEY
 from pennant_common.kube.client import Client
 from pennant_common.kube.objects import Obj, annotations_of, dig, key_of, name_of, namespace_of, uid_of
 from pennant_common.kube.resources import SECRETS
-from pennant_hub.virtual.marks import FIELD_MANAGER, marked, owners
+from pennant_hub.virtual.ownership import FIELD_MANAGER, marked, owners
 from pennant_hub.virtual.provisioner import Access
 
 _ENDPOINT = "pennant.dev/endpoint"

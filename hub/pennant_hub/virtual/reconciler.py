@@ -16,8 +16,8 @@ from pennant_common.runtime.controller import DONE, Controller, Result
 from pennant_hub.clusters.collateral import kind_is_going
 from pennant_hub.context import Hub
 from pennant_hub.virtual import approvals
-from pennant_hub.virtual.joining import Joining
 from pennant_hub.virtual.kubeconfigs import KubeconfigSecret
+from pennant_hub.virtual.membership import Joining
 from pennant_hub.virtual.provisioner import Access, Progress, Provisioner, State, Tenant
 from pennant_hub.virtual.status import conditions_of, phase_of
 

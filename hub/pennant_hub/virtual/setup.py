@@ -8,9 +8,9 @@ from pennant_common.kube.resources import NAMESPACES, SECRETS
 from pennant_hub.clusters.view import ClusterView
 from pennant_hub.context import Hub
 from pennant_hub.virtual.aliyun.provisioner import AliyunProvisioner
-from pennant_hub.virtual.joining import allows_join
-from pennant_hub.virtual.marks import MARKED, owners
+from pennant_hub.virtual.membership import allows_join
 from pennant_hub.virtual.native import setup as native
+from pennant_hub.virtual.ownership import MARKED, owners
 from pennant_hub.virtual.reconciler import VirtualClusterReconciler
 
 

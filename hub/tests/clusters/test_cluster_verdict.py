@@ -7,10 +7,10 @@ from pennant_common.api.cluster import Taint
 from pennant_common.api.conditions import condition, find, timestamp
 from pennant_common.api.membership import Invitation, MembershipOrder, Refusal
 from pennant_common.protocol.joining import join_account
-from pennant_hub.clusters.exchange import Exchange
+from pennant_hub.clusters.conditions import Evidence, conditions_of, taints_of
 from pennant_hub.clusters.liveness import Pulse
+from pennant_hub.clusters.membership_work import Exchange
 from pennant_hub.clusters.report import Report
-from pennant_hub.clusters.verdict import Evidence, conditions_of, taints_of
 from pennant_hub.clusters.view import view_of
 
 NOW = 1_900_000_000.0

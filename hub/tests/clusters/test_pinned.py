@@ -2,7 +2,7 @@ import pytest
 
 from pennant_common.kube.objects import Key
 from pennant_hub.clusters.view import view_of
-from pennant_hub.virtual.marks import owners
+from pennant_hub.virtual.ownership import owners
 
 
 def pinned(key, number):

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from pennant_common.api.cluster import MemberClusterStatus
 from pennant_common.runtime.clock import ManualClock
-from pennant_hub.clusters.exchange import exchange_of
+from pennant_hub.clusters.membership_work import exchange_of
+from pennant_hub.clusters.rate_limit import ReportSpacing
 from pennant_hub.clusters.report import MOST_KINDS
-from pennant_hub.clusters.spacing import ReportSpacing
 
 
 def answered(order="Join", **parts):

@@ -10,8 +10,8 @@ from pennant_common.kinds.profiles import Profile, in_force
 from pennant_common.kinds.registry import Registry
 from pennant_hub.placement.revisions.holds import scaling_to_keep
 from pennant_hub.placement.revisions.revision import Revision
+from pennant_hub.placement.revisions.snapshots.codec import pack
 from pennant_hub.placement.revisions.snapshots.history import snapshot_view
-from pennant_hub.placement.revisions.snapshots.packing import pack
 from pennant_hub.placement.revisions.workloads import DEFERRED_SCALING, Replicas, Scaling, with_replicas
 
 POOL = "Pool.example.com/app/pool"

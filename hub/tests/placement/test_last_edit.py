@@ -6,8 +6,8 @@ from e2e.support.objects import config_map, manifest
 from hub.tests.placement.world import KEY, KEYS, override, web
 from pennant_common.kube.objects import Identity
 from pennant_hub.placement.revisions.edits import is_edit
+from pennant_hub.placement.revisions.snapshots.codec import pack
 from pennant_hub.placement.revisions.snapshots.history import snapshot_view
-from pennant_hub.placement.revisions.snapshots.packing import pack
 
 BAD, RECORD = web("bad"), config_map("sh.helm.release.v1.a.v1", "app")
 ACCOUNT = manifest("v1", "ServiceAccount", "default", "app")

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from hub.tests.placement.world import KEY, KEYS
 from pennant_common.protocol import sealing
 from pennant_hub.placement.parts import TooLarge, split
+from pennant_hub.placement.revisions.snapshots.codec import pack, revision_hash, unpack
 from pennant_hub.placement.revisions.snapshots.encryption import Keyring, Unreadable
 from pennant_hub.placement.revisions.snapshots.history import History, snapshot_view
-from pennant_hub.placement.revisions.snapshots.packing import pack, revision_hash, unpack
 
 MARKER = b"marker-value"
 

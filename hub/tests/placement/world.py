@@ -14,8 +14,8 @@ from pennant_hub.placement.plan.progress import aim
 from pennant_hub.placement.plan.schedule.failover import FailoverLimits, mostly_silent
 from pennant_hub.placement.preview.rehearsal import Rehearsal
 from pennant_hub.placement.revisions.revision import Revision, Settings
+from pennant_hub.placement.revisions.snapshots.codec import revision_hash
 from pennant_hub.placement.revisions.snapshots.encryption import Keyring
-from pennant_hub.placement.revisions.snapshots.packing import revision_hash
 from pennant_hub.placement.status.summary import summarize
 from pennant_hub.placement.view import placement_view
 from pennant_hub.placement.works.view import WorkSet

@@ -8,7 +8,7 @@ import orjson
 
 from pennant_common.kinds.builtin import built_in
 from pennant_common.kube.objects import Identity, Obj, dig, generation_of, uid_of
-from pennant_hub.placement.revisions.selection.stripping import strip
+from pennant_hub.placement.revisions.selection.strip import strip
 
 FIELD_MANAGER = "pennant-mirror"
 

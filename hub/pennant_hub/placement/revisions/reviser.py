@@ -31,13 +31,13 @@ from pennant_hub.placement.revisions.holds import (
 from pennant_hub.placement.revisions.orphans import Orphan
 from pennant_hub.placement.revisions.rendering.model import RenderError
 from pennant_hub.placement.revisions.revision import Revision
-from pennant_hub.placement.revisions.selection.carrying import as_last_stored
+from pennant_hub.placement.revisions.selection.carry_over import as_last_stored
 from pennant_hub.placement.revisions.selection.model import InvalidSelection, Selection, SelectionUnavailable
 from pennant_hub.placement.revisions.selection.rules import Rules
 from pennant_hub.placement.revisions.selection.source import SelectionSource
+from pennant_hub.placement.revisions.snapshots.codec import revision_hash
 from pennant_hub.placement.revisions.snapshots.encryption import Unreadable
 from pennant_hub.placement.revisions.snapshots.history import SnapshotView
-from pennant_hub.placement.revisions.snapshots.packing import revision_hash
 from pennant_hub.placement.revisions.snapshots.store import SnapshotStore
 from pennant_hub.placement.revisions.workloads import BUILT_IN_SCALING, Scaling
 from pennant_hub.placement.view import PlacementView

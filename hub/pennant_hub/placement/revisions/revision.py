@@ -31,7 +31,7 @@ from pennant_hub.placement.revisions.charts.content import (
 )
 from pennant_hub.placement.revisions.charts.release import ChartError
 from pennant_hub.placement.revisions.orphans import Orphan
-from pennant_hub.placement.revisions.rendering.power import check_edits, executor_of
+from pennant_hub.placement.revisions.rendering.privileges import check_edits, executor_of
 from pennant_hub.placement.revisions.rendering.render import Content, Rendered, RenderError
 from pennant_hub.placement.revisions.restarts import with_config_hashes
 from pennant_hub.placement.revisions.selection.exclusions import holds_hub_token

@@ -18,7 +18,7 @@ from pennant_hub.placement.plan.model import (
 )
 from pennant_hub.placement.revisions.revision import Fingerprint
 from pennant_hub.placement.revisions.workloads import UNDIVIDED, Replicas, Shares
-from pennant_hub.placement.works.building import sealing_key
+from pennant_hub.placement.works.builder import sealing_key
 from pennant_hub.placement.works.view import WorkSet, WorkView
 
 _UNREADABLE = Fingerprint(error="its revision cannot be read any more")

@@ -16,7 +16,7 @@ from pennant_hub.placement.problem import Problem
 from pennant_hub.placement.revisions.revision import Revision
 from pennant_hub.placement.revisions.workloads import Capacity
 from pennant_hub.placement.view import PlacementView
-from pennant_hub.placement.works.building import Addressee, pending_work, sealing_key, works_for
+from pennant_hub.placement.works.builder import Addressee, pending_work, sealing_key, works_for
 from pennant_hub.placement.works.observe import is_member, needs_repair
 from pennant_hub.placement.works.reservations import LIFETIME
 from pennant_hub.placement.works.view import Reservation, Stamp, WorkSet, WorkView

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 import yaml
 
-from pennant_hub.virtual.marks import digest
 from pennant_hub.virtual.native import pki
 from pennant_hub.virtual.native.layout import API_SERVER, CONTROLLER_MANAGER, ETCD, Layout
 from pennant_hub.virtual.native.pki import Pair, Subject
+from pennant_hub.virtual.ownership import digest
 
 Files = Mapping[str, bytes]
 

@@ -8,7 +8,7 @@ from pennant_common.api.resources import CLUSTER_VERSIONS
 from pennant_common.api.virtual import DEFAULT_CLUSTER_VERSION
 from pennant_common.kube.client import Client
 from pennant_common.kube.objects import Obj
-from pennant_hub.virtual.marks import digest
+from pennant_hub.virtual.ownership import digest
 
 # The spec that release 0.1.0 installed, whose API server cannot start. Today's may replace it only as long
 # as both name the same images, since upgrading the hub must not upgrade clusters.

@@ -3,7 +3,7 @@
 from pennant_common.api import conditions
 from pennant_common.kube.objects import Obj, annotations_of, dig, generation_of, name_of
 from pennant_hub.virtual.native.layout import ETCD
-from pennant_hub.virtual.native.rendering import replicas_of
+from pennant_hub.virtual.native.manifests import replicas_of
 from pennant_hub.virtual.provisioner import Progress, State
 
 START_SECONDS = 180

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from pennant_common.kube.client import Client
 from pennant_common.kube.objects import Obj, annotations_of, name_of, resource_version_of
 from pennant_common.kube.resources import PERSISTENT_VOLUME_CLAIMS, SECRETS, STATEFUL_SETS
-from pennant_hub.virtual.marks import marked
 from pennant_hub.virtual.native.bundles import Bundle, Files, bundles, new_authorities
 from pennant_hub.virtual.native.layout import Layout, pki_secret
+from pennant_hub.virtual.ownership import marked
 
 AUTHORITIES = "authorities"
 _FINGERPRINT = "pennant.dev/fingerprint"

@@ -4,9 +4,9 @@ from pennant_common.api.conditions import timestamp
 from pennant_common.kube.client import Client
 from pennant_common.kube.objects import Obj, annotations_of, dig, generation_of, name_of, namespace_of
 from pennant_common.kube.resources import PODS, SERVICES, STATEFUL_SETS
-from pennant_hub.virtual.marks import FIELD_MANAGER, digest
 from pennant_hub.virtual.native import health
-from pennant_hub.virtual.native.rendering import PROGRAM, image_of
+from pennant_hub.virtual.native.manifests import PROGRAM, image_of
+from pennant_hub.virtual.ownership import FIELD_MANAGER, digest
 from pennant_hub.virtual.provisioner import Progress
 
 _RENDERED = "pennant.dev/rendered"

@@ -9,8 +9,7 @@ from pennant_common.kube.informer import Informer
 from pennant_common.kube.objects import Key, Obj, dig, is_terminating, name_of, uid_of
 from pennant_common.kube.resources import NAMESPACES, SERVICES, STATEFUL_SETS, Resource
 from pennant_common.runtime.clock import Clock
-from pennant_hub.virtual.marks import marked, owners
-from pennant_hub.virtual.native import programs, rendering
+from pennant_hub.virtual.native import manifests, programs
 from pennant_hub.virtual.native.bundles import ADMIN, admin_kubeconfig
 from pennant_hub.virtual.native.default import keep_default
 from pennant_hub.virtual.native.endpoints import endpoint_of
@@ -19,6 +18,7 @@ from pennant_hub.virtual.native.layout import API_SERVER, CONTROLLER_MANAGER, ET
 from pennant_hub.virtual.native.users import user_for
 from pennant_hub.virtual.native.versions import Copy, name_for, objection_to
 from pennant_hub.virtual.native.volumes import data_loss
+from pennant_hub.virtual.ownership import marked, owners
 from pennant_hub.virtual.provisioner import Access, Progress, State, Tenant, failed
 
 _RUNNING = Progress(State.DONE, "Running", "the control plane is ready")
@@ -129,11 +129,11 @@ class NativeProvisioner:
     ) -> Progress:
         """A program is started or changed only when those before it serve."""
         outcome = _RUNNING
-        for program, component in rendering.components(version).items():
+        for program, component in manifests.components(version).items():
             if component.service:
-                service = rendering.service(layout, program, component.service)
+                service = manifests.service(layout, program, component.service)
                 services[program] = await programs.keep_service(self._client, service, services.get(program))
-            wanted = rendering.statefulset(layout, version, program, keys.files[program], user)
+            wanted = manifests.statefulset(layout, version, program, keys.files[program], user)
             now = self._clock.now().timestamp()
             outcome = await programs.keep_statefulset(self._client, wanted, live.get(program), now) or outcome
             if outcome.state is not State.DONE:

@@ -9,10 +9,10 @@ from pennant_common.kube.objects import Key, name_of
 from pennant_common.kube.resources import NAMESPACES, NODES, SERVICES, STATEFUL_SETS
 from pennant_common.runtime.controller import Controller
 from pennant_hub.context import Hub
-from pennant_hub.virtual.marks import MARKED, owners
 from pennant_hub.virtual.native.default import keep_default
 from pennant_hub.virtual.native.endpoints import node_view
 from pennant_hub.virtual.native.provisioner import NativeProvisioner
+from pennant_hub.virtual.ownership import MARKED, owners
 
 
 def install(hub: Hub, controller: Controller[Key], clusters: Callable[[], list[Key]]) -> NativeProvisioner:

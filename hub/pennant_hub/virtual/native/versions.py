@@ -12,9 +12,9 @@ from pennant_common.kube.client import Client
 from pennant_common.kube.objects import Obj, dig, generation_of, name_of, uid_of
 from pennant_common.kube.resources import SECRETS
 from pennant_hub.virtual.approvals import held, is_approved
-from pennant_hub.virtual.marks import FIELD_MANAGER, digest, marked
-from pennant_hub.virtual.native import programs, rendering
+from pennant_hub.virtual.native import manifests, programs
 from pennant_hub.virtual.native.layout import API_SERVER, ETCD, Layout
+from pennant_hub.virtual.ownership import FIELD_MANAGER, digest, marked
 from pennant_hub.virtual.provisioner import Progress, State, Tenant, failed
 
 # Beside the data, so that it outlives the CRDs and is part of the namespace's backup.
@@ -57,7 +57,7 @@ def objection_to(
     if version is None:
         return failed("NoClusterVersion", f"there is no ClusterVersion {name}; create it or name another")
     spec = ClusterVersionSpec.parse(version["spec"])
-    if flaw := rendering.flaw_of(spec):
+    if flaw := manifests.flaw_of(spec):
         return failed("InvalidClusterVersion", f"ClusterVersion {name}: {flaw}; correct it")
     if copy and copy.spec == version["spec"]:
         return None
@@ -68,7 +68,7 @@ def objection_to(
     if waits and has_served and _is_replacement(version, copy, live):
         cause = f"ClusterVersion {name} was deleted and came back changed, so the cluster stays as it was"
         return held(tenant, State.DONE if copy else State.FAILED, "VersionReplaced", cause, approval)
-    if (members := _etcd_members(live.get(ETCD))) not in (None, rendering.replicas_of(spec.etcd.statefulset)):
+    if (members := _etcd_members(live.get(ETCD))) not in (None, manifests.replicas_of(spec.etcd.statefulset)):
         message = f"a running etcd cannot be resized; use a ClusterVersion that gives it {members}"
         return failed("EtcdResized", message)
     if waits and downgrades:
@@ -83,7 +83,7 @@ def _approval(
     """Its token ends with the next edit of either object, so it never grants a later change."""
     cluster = tenant.cluster.metadata
     token = digest([cluster.uid, cluster.generation, uid_of(version), generation_of(version)])[:8]
-    images = ", ".join(rendering.image_of(c.statefulset) for c in rendering.components(spec).values())
+    images = ", ".join(manifests.image_of(c.statefulset) for c in manifests.components(spec).values())
     message = f"{tenant.key} would take ClusterVersion {name_of(version)}, with {images}"
     if downgrades:
         message += f". That downgrades {downgrades}, and an older program may not read the data"
@@ -97,7 +97,7 @@ def _is_replacement(version: Obj, copy: Copy | None, live: dict[str, Obj]) -> bo
     created = version["metadata"]["creationTimestamp"]
     if all(created <= found["metadata"]["creationTimestamp"] for found in live.values()):
         return False
-    components = rendering.components(ClusterVersionSpec.parse(version["spec"]))
+    components = manifests.components(ClusterVersionSpec.parse(version["spec"]))
     return not all(
         program in components and _contains(found["spec"], components[program].statefulset["spec"])
         for program, found in live.items()
@@ -119,12 +119,12 @@ def _downgrades(spec: ClusterVersionSpec, live: dict[str, Obj], copy: Copy | Non
 
     A StatefulSet that was deleted takes that record along, but not its data. Then the copy counts.
     """
-    taken = rendering.components(ClusterVersionSpec.parse(copy.spec)) if copy else {}
-    images = {program: rendering.image_of(component.statefulset) for program, component in taken.items()}
+    taken = manifests.components(ClusterVersionSpec.parse(copy.spec)) if copy else {}
+    images = {program: manifests.image_of(component.statefulset) for program, component in taken.items()}
     found = []
-    for program, component in rendering.components(spec).items():
+    for program, component in manifests.components(spec).items():
         old = programs.served_image(live.get(program)) or images.get(program, "")
-        if is_older(new := rendering.image_of(component.statefulset), old):
+        if is_older(new := manifests.image_of(component.statefulset), old):
             found.append(f"{program} from {old} to {new}")
     return " and ".join(found)
 

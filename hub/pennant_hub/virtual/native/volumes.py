@@ -4,7 +4,7 @@ from pennant_common.kube.client import Client
 from pennant_common.kube.objects import Obj, annotations_of, dig, namespace_of
 from pennant_common.kube.resources import PERSISTENT_VOLUME_CLAIMS, STATEFUL_SETS
 from pennant_hub.virtual.native.layout import ETCD
-from pennant_hub.virtual.native.rendering import PROGRAM
+from pennant_hub.virtual.native.manifests import PROGRAM
 from pennant_hub.virtual.provisioner import Progress, State
 
 _VOLUMES = "pennant.dev/volumes"

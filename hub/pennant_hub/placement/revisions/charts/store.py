@@ -15,8 +15,8 @@ from pennant_common.api.names import PLACEMENT, bounded, short_hash
 from pennant_common.kube.client import Client
 from pennant_common.kube.objects import Key, Obj, annotations_of, dig, name_of
 from pennant_common.protocol.sealing import secret_data
+from pennant_hub.placement.revisions.snapshots.codec import snapshot_resource
 from pennant_hub.placement.revisions.snapshots.encryption import Keyring, Unreadable
-from pennant_hub.placement.revisions.snapshots.packing import snapshot_resource
 
 _CHUNK_BYTES = 600 * KIB
 

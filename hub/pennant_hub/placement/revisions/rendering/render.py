@@ -23,7 +23,7 @@ from pennant_hub.placement.revisions.rendering.override import (
     namespaces_of,
     selects_cluster,
 )
-from pennant_hub.placement.revisions.rendering.patching import Patched, patched, variables_of
+from pennant_hub.placement.revisions.rendering.patches import Patched, patched, variables_of
 from pennant_hub.placement.revisions.rendering.schemas import Schema
 from pennant_hub.placement.revisions.rendering.variables import Cluster, labels_among
 

@@ -9,7 +9,7 @@ from pennant_common.kinds.builtin import SECRET
 from pennant_common.kube.objects import Identity, Obj, annotations_of, dig, labels_of, name_of
 from pennant_common.protocol.default_account import SERVICE_ACCOUNT, is_default_account
 from pennant_hub.placement.revisions.selection.authorship import Authorship
-from pennant_hub.placement.revisions.selection.stripping import strip
+from pennant_hub.placement.revisions.selection.strip import strip
 
 FOR_AN_OWNER = "it was generated for the"
 _OWN_COPY = "each cluster makes its own"

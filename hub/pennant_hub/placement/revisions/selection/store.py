@@ -19,7 +19,7 @@ from pennant_hub.placement.revisions.selection.defaults import with_defaults_not
 from pennant_hub.placement.revisions.selection.exclusions import Exclusion, exclusion_of
 from pennant_hub.placement.revisions.selection.model import Assigned
 from pennant_hub.placement.revisions.selection.rules import Rules
-from pennant_hub.placement.revisions.selection.stripping import assigned_fields, strip
+from pennant_hub.placement.revisions.selection.strip import assigned_fields, strip
 from pennant_hub.placement.revisions.selection.versions import written_version
 
 _OVERRIDES = {(resource.api_version, resource.kind) for resource in (CLUSTER_OVERRIDES, OVERRIDES)}

@@ -13,10 +13,10 @@ from pennant_common.kube.informer import Informer
 from pennant_common.kube.objects import Key, Obj
 from pennant_hub.context import Hub
 from pennant_hub.placement.revisions.revision import NO_KINDS, Revision
+from pennant_hub.placement.revisions.snapshots.codec import pack, snapshot_name, snapshot_resource, unpack
 from pennant_hub.placement.revisions.snapshots.encryption import Keyring, Unreadable
 from pennant_hub.placement.revisions.snapshots.history import History, SnapshotView, snapshot_view
 from pennant_hub.placement.revisions.snapshots.keys import load_keyring
-from pennant_hub.placement.revisions.snapshots.packing import pack, snapshot_name, snapshot_resource, unpack
 from pennant_hub.placement.revisions.workloads import BUILT_IN_SCALING
 
 
