@@ -63,7 +63,7 @@ def test_each_kind_is_judged_by_its_own_rule(member, work, ns):
     def settled():
         found = {name: condition(entry, "Available") for name, entry in work.entries().items()}
         assert {name: (each["status"], each["reason"]) for name, each in found.items()} == expected
-        assert found["unready-deployment"]["message"] == "0 of 1 replicas are available"
+        assert found["unready-deployment"]["message"].endswith("0 of 1 replicas are available")
         return True
 
     eventually(settled, 30)
@@ -81,7 +81,7 @@ def test_a_new_revision_never_borrows_the_health_of_the_old_one(fleet, work, ns)
     for _, seen in events:
         available = condition(seen, "Available")
         assert (available["observedGeneration"], available["status"]) != (2, "True")
-        if "old replicas" in available["message"]:
+        if "the updated replicas are not all available" in available["message"]:
             return
     raise AssertionError(f"the rollout was never reported: {work.get()['status']}")
 

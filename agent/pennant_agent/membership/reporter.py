@@ -12,6 +12,7 @@ from pennant_agent.membership.context import Agent
 from pennant_agent.membership.failure_log import Complaint
 from pennant_agent.membership.membership_work import Mailbox
 from pennant_agent.membership.waker import Waker
+from pennant_agent.work.informers.pods import PodInformer
 from pennant_common import __version__
 from pennant_common.kube.errors import KubeError
 from pennant_common.kube.informer import Informer
@@ -31,9 +32,10 @@ class Reporter:
         self._mailbox = mailbox
         self._usage = capacity.Usage()
         self._nodes = Informer(agent.member, NODES, transform=capacity.node_of, page_size=100)
-        self._pods = Informer(
+        self._pods: PodInformer[capacity.Pod] = PodInformer(
             agent.member, PODS, fields=capacity.UNFINISHED_PODS, transform=capacity.pod_of, page_size=250
         )
+        self.unready_pods = self._pods.unready
         self._apis = ApiSurvey(agent.member, agent.discovery, self.waker.wake)
         self._health = readiness.Steadied()
         self._fault = ""

@@ -44,6 +44,7 @@ class Session:
             manager=agent.manager,
             cluster=link.cluster,
             private_key=identity.private_key,
+            pods=self._reporter.unready_pods,
             workers=agent.work_workers,
             concurrency=agent.apply_concurrency,
             on_orphans=self._reporter.waker.wake,

@@ -14,6 +14,7 @@ from pennant_agent.work.informers.kinds import Kinds
 from pennant_agent.work.informers.objects import Watches
 from pennant_agent.work.informers.on_demand import Autoscalers, new_kinds
 from pennant_agent.work.informers.orders import Orders
+from pennant_agent.work.informers.pods import UnreadyPods
 from pennant_agent.work.inventory import Inventories, Inventory
 from pennant_agent.work.leftovers import is_record, review_record
 from pennant_agent.work.model.bodies import Keyring
@@ -48,6 +49,7 @@ class ApplyWorkReconciler:
         manager: Manager,
         keyring: Keyring,
         remover: Remover,
+        pods: UnreadyPods,
         *,
         workers: int,
         concurrency: int,
@@ -79,6 +81,7 @@ class ApplyWorkReconciler:
             orders,
             watches,
             kinds,
+            pods,
             member,
             self.context.clock,
             workers=workers,

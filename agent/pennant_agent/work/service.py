@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from pennant_agent.work.controller import ApplyWorkReconciler
 from pennant_agent.work.informers.orders import Orders, list_orders
+from pennant_agent.work.informers.pods import UnreadyPods
 from pennant_agent.work.leave import leave_member
 from pennant_agent.work.leftovers import Leftover, leftovers
 from pennant_agent.work.model.bodies import Keyring
@@ -37,6 +38,7 @@ class WorkService:
         manager: Manager,
         cluster: str,
         private_key: str,
+        pods: UnreadyPods,
         workers: int = 8,
         concurrency: int = 8,
         on_orphans: Callable[[], None] | None = None,
@@ -49,6 +51,7 @@ class WorkService:
                 manager,
                 Keyring(private_key),
                 self._remover,
+                pods,
                 workers=workers,
                 concurrency=concurrency,
                 on_orphans=on_orphans or (lambda: None),

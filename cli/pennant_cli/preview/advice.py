@@ -1,5 +1,7 @@
 """What to do about each reason that the hub or a member gives."""
 
+import re
+
 from pennant_cli.operations.placements import argument
 from pennant_common.api.names import ALLOWED_CLUSTERS, TAINT_CORDONED, TAINT_DRAINED
 from pennant_common.kube.objects import Key
@@ -20,7 +22,7 @@ _ADVICE = {
     "KeptChoice": "To reopen the choice, change the affinity or `pennant drain` a chosen cluster.",
     "Handover": "Let the other placement's rollout reach this cluster.",
     "HeartbeatMissed": "See `pennant doctor`, and the agent's log on that cluster.",
-    "HookFailed": "Read its pod's log. Then push a fix, or run `pennant rollout retry {placement}`.",
+    "HookFailed": "Push a fix, or run `pennant rollout retry {placement}`.",
     "HubSilent": "See `pennant doctor`, and `kubectl -n pennant-system get pods`.",
     "LabelChangeHeld": "Put the label back, or run `pennant approve {placement}`.",
     "LastServingCopy": "Repair the failing clusters first, or run `pennant approve {placement}`.",
@@ -31,7 +33,7 @@ _ADVICE = {
     "NoCanary": "Give the stage a cluster that runs the workload, or run `pennant approve {placement}`.",
     "NoReadyNode": "Repair that cluster's nodes, or run `pennant drain {cluster}`.",
     "NotAllowed": f"An admin can add it to the hub Namespace's annotation {ALLOWED_CLUSTERS}.",
-    "NotAvailable": "Look at the object on that cluster. `pennant rollout undo {placement}` goes back.",
+    "NotAvailable": "Fix it on the hub, or go back with `pennant rollout undo {placement}`.",
     "NotFound": "Correct spec.policy.clusterNames, or `pennant join` the cluster.",
     "NotJoined": "Run `pennant join` for it.",
     "NotNamed": "Add it to spec.policy.clusterNames.",
@@ -52,6 +54,15 @@ _ADVICE = {
     "Taint": "Remove the taint from the MemberCluster, or add a toleration to spec.policy.",
     "WaitingForDependents": "Remove the dependent first, or take this placement out of its dependsOn.",
 }
+# Members write these messages, so only what is a valid name gets into a command.
+_NAME = r"[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?"
+_TROUBLE = re.compile(
+    rf"(?:(?P<cluster>{_NAME}): )?\b(?P<kind>[A-Z][A-Za-z0-9]*) (?P<namespace>{_NAME})/(?P<name>{_NAME}): "
+    rf"(?:the hook failed: )?(?:pod (?P<pod>{_NAME}): (?:(?:init )?container (?P<container>{_NAME}) )?)?"
+    r"(?P<fault>[^;]*)"
+)
+_UNAVAILABLE = ("NotAvailable", "ObjectFailed", "HookFailed", "ProgressDeadlineExceeded", "RollingOut")
+_HAS_LOG = ("exited", "keeps exiting", "was OOMKilled", "fails its", "is running", "has not ended")
 
 
 def advice_for(reason: str, message: str, placement: Key, cluster: str = "") -> str:
@@ -59,8 +70,25 @@ def advice_for(reason: str, message: str, placement: Key, cluster: str = "") -> 
         return f"Run `pennant uncordon {cluster}`."
     text = _ADVICE.get(reason, "")
     # On the placement, a reason may be that of one of its clusters, which has the advice then.
-    return (
-        ""
-        if "{cluster}" in text and not cluster
-        else text.format(placement=argument(placement), cluster=cluster)
-    )
+    if "{cluster}" in text and not cluster:
+        return ""
+    look = lookup_for(message, cluster) if reason in _UNAVAILABLE else ""
+    return " ".join(filter(None, [look, text.format(placement=argument(placement), cluster=cluster)]))
+
+
+def names_a_pod(message: str) -> bool:
+    return bool((found := _TROUBLE.search(message)) and found["pod"])
+
+
+def lookup_for(message: str, cluster: str = "") -> str:
+    """How to see more of the pod or the object that a message is about, if it names one and its cluster."""
+    found = _TROUBLE.search(message)
+    if not found or not (cluster := cluster or found["cluster"]):
+        return ""
+    where, pod, fault = f"-n {found['namespace']} --cluster {cluster}", found["pod"], found["fault"]
+    if not pod:
+        return f"See `pennant describe {found['kind'].lower()} {found['name']} {where}`."
+    if not (found["container"] and fault.startswith(_HAS_LOG)):
+        return f"See `pennant describe pod {pod} {where}`."
+    previous = " --previous" if "CrashLoopBackOff" in fault else ""
+    return f"Read `pennant logs {pod} {where} --container {found['container']}{previous}`."

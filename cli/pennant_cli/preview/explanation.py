@@ -153,12 +153,24 @@ def _points(decision: Decision) -> dict[str, dict[str, int]]:
     return {c.name: {score.why: score.points.get(c.name, 0) for score in given} for c in pool if given}
 
 
+def _failure(entry: Obj) -> str:
+    """The conditions of a cluster carry the member's own reasons, and advice goes by the hub's."""
+    worst = dig(entry, "failedPlacements", 0, "condition")
+    if not worst or entry["state"] not in ("Failed", "Progressing"):
+        return ""
+    if dig(entry, "hook", "state") == "Failed":
+        return "HookFailed"
+    if worst.get("type") == "Available":
+        return "NotAvailable"
+    return "ApplyFailed" if worst.get("status") == "False" else "RollingOut"
+
+
 def _verdict(entry: Obj) -> Verdict:
     unmet = (c.get("reason", "") for c in entry.get("conditions", ()) if c.get("status") != "True")
     return Verdict(
         entry["clusterName"],
         entry["state"],
-        "ApplyFailed" if entry["state"] == "Failed" and entry.get("failedPlacements") else next(unmet, ""),
+        _failure(entry) or next(unmet, ""),
         entry.get("message", ""),
         revision=entry.get("observedResourceIndex"),
         stage=entry.get("stage"),

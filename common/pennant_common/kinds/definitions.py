@@ -63,6 +63,7 @@ def _record(spec: Any, version: Any) -> KindRecord:
         replicas_path=replicas,
         scale_path=replicas,
         running_replicas_path=counted,
+        selector_path=parse_path(str(dig(scale, "labelSelectorPath", default=""))),
         pod_template_paths=tuple(dict.fromkeys([*record.pod_template_paths, *templates])),
         is_workload=True,
         reports=True,

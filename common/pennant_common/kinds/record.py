@@ -74,6 +74,8 @@ class KindRecord:
     ready_replicas_path: Path = ()
     running_replicas_path: Path = ()
     """The count of a custom kind's replicas that exist, whether ready or not."""
+    selector_path: Path = ()
+    """Where the scale subresource finds the selector of a custom kind's pods."""
     pod_template_paths: tuple[Path, ...] = (
         ("spec", "template"),
         ("spec", "jobTemplate", "spec", "template"),

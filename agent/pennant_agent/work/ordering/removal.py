@@ -103,4 +103,7 @@ def _waiting(state: WorkState, order: Order, hooks: Hooks) -> Report:
     state.removal.reset()
     options = "--skip" if hooks.run.failure else "--skip --force"
     way_out = f"`pennant rollout retry {order.placement} {options}` goes on without it"
-    return Report(order, blockers=[f"{item.identity}: {outcome.message}; {way_out}"], hook=hooks.status())
+    blockers = [f"{item.identity}: {outcome.message}; {way_out}"]
+    return Report(
+        order, blockers=blockers, hook=hooks.status(), blocking_hook=None if hooks.run.failure else item
+    )

@@ -13,6 +13,7 @@ from pennant_agent.work.model.orders import Order
 from pennant_agent.work.model.outcome import HOOK_RUNNING, SOON, Outcome, Superseded
 from pennant_agent.work.model.packing import pack, unpack
 from pennant_agent.work.model.plan import Item
+from pennant_agent.work.model.pods import unready_pod
 from pennant_agent.work.ordering.runs import POD, runs_to_an_end
 from pennant_agent.work.state import Tracked, WorkState
 from pennant_common.api.conditions import find
@@ -97,7 +98,7 @@ class Step:
         pods = await self._context.member.list(PODS, namespace_of(obj), labels=selector) if selector else []
         last = max(pods, key=lambda pod: pod["metadata"].get("creationTimestamp", ""), default=None)
         gone = "Kubernetes has deleted its pod, which `restartPolicy: Never` would keep after an error"
-        return f"{cause}; {_pod_failure(last) if last else gone}"
+        return f"{_pod_failure(last)}; {cause}" if last else f"{cause}; {gone}"
 
     async def _clear(self, interrupts: bool) -> Outcome | None:
         if (old := await self._find()) is None:
@@ -169,11 +170,9 @@ def _is_busy(obj: Obj) -> bool:
 
 
 def _pod_failure(pod: Obj) -> str:
-    """A container's own last words are left out, since they may hold a secret."""
-    statuses = (dig(pod, "status", f, default=()) for f in ("initContainerStatuses", "containerStatuses"))
-    codes = (dig(status, "state", "terminated", "exitCode") for each in statuses for status in each)
-    how = f"exited with code {code}" if (code := next(filter(None, codes), None)) else "did not succeed"
-    return f"its pod {name_of(pod)} {how}"
+    found = unready_pod(pod)
+    fault = found.fault_at(0) if found else None
+    return f"pod {name_of(pod)}: {fault.text if fault else 'it did not succeed'}"
 
 
 def _waits(message: str) -> Outcome:

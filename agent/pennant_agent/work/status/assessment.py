@@ -47,6 +47,16 @@ class Assessment:
     due: float | None = None  # when time alone changes it, in seconds since the epoch
     replicas: Replicas | None = None
     completed: bool = False  # its rules for Complete hold, and the inventory has yet to record that
+    has_cause: bool = False  # its message names a pod, or why one cannot be created
+
+    @property
+    def is_judged(self) -> bool:
+        """Whether the health comes from the status of this very manifest."""
+        return all(self.health is not each.health for each in (MISSING, _TERMINATING, _OTHER_CONTENT))
+
+    def with_cause(self, cause: str) -> "Assessment":
+        message = "; ".join(filter(None, [cause, self.health.message]))
+        return replace(self, health=self.health._replace(message=message), has_cause=True)
 
 
 _PLAIN = Assessment(AVAILABLE)

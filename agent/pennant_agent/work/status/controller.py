@@ -1,5 +1,6 @@
 """Writes each Work's status, when it has changed and no more often than is useful."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -10,9 +11,10 @@ from pennant_agent.work import metrics
 from pennant_agent.work.informers.kinds import Kinds
 from pennant_agent.work.informers.objects import Watch, Watches
 from pennant_agent.work.informers.orders import Orders
+from pennant_agent.work.informers.pods import UnreadyPods
 from pennant_agent.work.model.keys import WorkKey
 from pennant_agent.work.model.live import Live
-from pennant_agent.work.model.outcome import Outcome
+from pennant_agent.work.model.outcome import HOOK_RUNNING, Outcome
 from pennant_agent.work.model.packing import canonical, unpack
 from pennant_agent.work.model.plan import Item
 from pennant_agent.work.status.assessment import (
@@ -23,6 +25,7 @@ from pennant_agent.work.status.assessment import (
     Assessor,
     judged_when_gone,
 )
+from pennant_agent.work.status.causes import Causes
 from pennant_agent.work.status.cel import Evaluator
 from pennant_agent.work.status.pacing import Pace
 from pennant_agent.work.status.report import Report
@@ -37,6 +40,7 @@ from pennant_common.runtime.controller import DONE, Controller, Result
 
 _GATHER_SECONDS = 0.02  # the member's controllers answer an apply at once, and that shares the write
 _GATHER_SECONDS_AN_OBJECT = 0.0001
+_POD_GATHER_SECONDS = 0.25
 _PROVISIONAL_SECONDS = 60.0
 _UNTRIED = Outcome(None, "ApplyPending", "it has not been tried yet")
 
@@ -59,6 +63,7 @@ class _Known(NamedTuple):
 class _Subject:
     report: Report
     assessor: Assessor
+    causes: Causes
     pace: Pace = field(default_factory=Pace)
     known: dict[Item, _Known] = field(default_factory=dict)
     look_again_at: float = 0.0
@@ -74,6 +79,7 @@ class WorkStatusController:
         orders: Orders,
         watches: Watches,
         kinds: Kinds,
+        pods: UnreadyPods,
         member: Client,
         clock: Clock,
         *,
@@ -88,6 +94,8 @@ class WorkStatusController:
         self._kinds, self._evaluator, self._on_complete = kinds, Evaluator(), on_complete
         self._on_judged = on_judged  # is told which objects are available
         self._subjects: dict[WorkKey, _Subject] = {}
+        self._pods, pods.on_change = pods, self._pods_changed
+        self._pod_readers: set[WorkKey] = set()  # the Works with a workload that is not available
         for state in ("total", "available", "failed", "pending", "drifted"):
             metrics.OBJECTS.labels(state).set_function(partial(self._count, state))
 
@@ -106,7 +114,7 @@ class WorkStatusController:
                 mirrors=bool(mirrors),
                 sightings=subject.assessor.sightings if subject else {},
             )
-            self._subjects[order.key] = _Subject(report, assessor)
+            self._subjects[order.key] = _Subject(report, assessor, Causes(self._member, self._pods))
         self.controller.enqueue(order.key, after=_GATHER_SECONDS)
 
     def publish_unless_reported(self, report: Report) -> None:
@@ -126,9 +134,11 @@ class WorkStatusController:
 
     def forget(self, key: WorkKey) -> None:
         self._subjects.pop(key, None)
+        self._pod_readers.discard(key)
 
     async def close(self) -> None:
         self._subjects.clear()
+        self._pod_readers.clear()
         await self._evaluator.close()
 
     async def reconcile(self, key: WorkKey) -> Result:
@@ -139,12 +149,52 @@ class WorkStatusController:
         rows = await self._rows(subject, report)
         self._on_judged(key, frozenset(row.item for row in rows if row.assessment.health.available))
         subject.counts = counts_of(report, rows)
+        report, rows = await self._with_causes(subject, report, rows)
         if wait := await self._write(subject, report, rows):
             return Result(after=wait)
         now, found = self._clock.now().timestamp(), [row.assessment for row in rows]
         waits = [max(each.due - now, _GATHER_SECONDS) for each in found if each.due is not None]
         waits += [_PROVISIONAL_SECONDS for each in found if each.provisional]
+        if subject.causes.due < math.inf:
+            waits.append(max(subject.causes.due - now, _GATHER_SECONDS))
         return Result(after=min(waits)) if waits else DONE
+
+    async def _with_causes(
+        self, subject: _Subject, report: Report, rows: list[Row]
+    ) -> tuple[Report, list[Row]]:
+        key, causes = report.order.key, subject.causes
+        causes.begin(self._clock.now().timestamp())
+        self._pod_readers.add(key)
+        for index, row in enumerate([] if report.order.only_diffs else rows):
+            found, outcome, known = row.assessment, row.outcome, subject.known[row.item]
+            if outcome.reason == HOOK_RUNNING:
+                cause = await self._cause_of_hook(subject, row.item)
+            elif found.health.available is False and not row.item.hook and known.live and found.is_judged:
+                cause = await causes.of(row.item, known.record, known.live)
+            else:
+                continue
+            if cause and outcome.applied:
+                rows[index] = row._replace(assessment=found.with_cause(cause))
+            elif cause:
+                rows[index] = row._replace(outcome=replace(outcome, message=f"{cause}; {outcome.message}"))
+        if (hook := report.blocking_hook) and (cause := await self._cause_of_hook(subject, hook)):
+            report = replace(report, blockers=[*report.blockers, f"{hook.identity}: {cause}"])
+        if not causes.namespaces:
+            self._pod_readers.discard(key)
+        return report, rows
+
+    async def _cause_of_hook(self, subject: _Subject, hook: Item) -> str:
+        key = subject.report.order.key
+        live = self._watches.get(key, hook.resource, hook.identity) if hook.resource else None
+        if live and live.stamp and live.stamp.work == key.inventory_name:
+            return await subject.causes.of(hook, self._kinds.of(hook.identity.group_kind), live)
+        return ""
+
+    def _pods_changed(self, namespace: str) -> None:
+        for key in self._pod_readers:
+            if (subject := self._subjects.get(key)) and namespace in subject.causes.namespaces:
+                gather = _POD_GATHER_SECONDS + _GATHER_SECONDS_AN_OBJECT * len(subject.report.objects)
+                self.controller.enqueue(key, after=gather)
 
     async def _rows(self, subject: _Subject, report: Report) -> list[Row]:
         now, before, subject.known = self._clock.now().timestamp(), subject.known, {}

@@ -46,7 +46,7 @@ def replicas_in(record: KindRecord, obj: Obj, *, vouched: bool) -> Iterator[Heal
     if (updated := count_at(obj, ("status", "updatedReplicas"))) is not None and not _holds_back(obj):
         yield from _against(updated, wanted, "updated")
         if running is not None and running > updated:  # the ready ones may all be old
-            yield progressing(f"{running - updated} old replicas are still running")
+            yield progressing("its update has not finished")
     if record.replicas_path and wanted is not None:
         # Prometheus, for one, asks for the replicas of each shard, and reports those of all.
         extra = existing_count(record, obj) - wanted * (count_at(obj, ("spec", "shards")) or 1)

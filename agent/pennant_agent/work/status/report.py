@@ -23,3 +23,4 @@ class Report:
     blockers: Sequence[str] = ()
     protections: Sequence[Obj] = ()
     hook: Obj | None = None
+    blocking_hook: Item | None = None  # one that runs before a withdrawal

@@ -32,6 +32,7 @@ class Row(NamedTuple):
             outcome.applied is False,
             outcome.applied is None and outcome.reason not in QUEUED,
             found.health.has_failed and self.item.settings.mode != "ReportDiff",
+            found.has_cause,
             not found.health.available
             and self.item.settings.mode != "ReportDiff"
             and outcome.reason not in QUEUED,
@@ -106,7 +107,7 @@ def _applied(rows: Sequence[Row], type_: str = APPLIED) -> Obj:
 def _available(rows: Sequence[Row]) -> Obj:
     for state in (False, None):
         if bad := [row for row in rows if row.assessment.health.available is state]:
-            bad.sort(key=lambda row: severity(row.assessment.health))
+            bad.sort(key=lambda row: (severity(row.assessment.health), not row.assessment.has_cause))
             health = bad[0].assessment.health
             return condition(AVAILABLE, state, health.reason, _first_of(bad, health.message))
     if unverified := [row for row in rows if row.assessment.health.reason == UNTRACKED.reason]:

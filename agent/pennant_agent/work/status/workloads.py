@@ -37,11 +37,18 @@ def _replica_failure(obj: Obj) -> Health | None:
     return Health(False, "ReplicaFailure", why(condition_of(obj, "ReplicaFailure"))) if failing else None
 
 
+def _replacing(obj: Obj, old: int) -> Health:
+    """Old replicas stay for as long as new ones are not available, so they are not what is wrong."""
+    if _count(obj, "availableReplicas") < _count(obj, "replicas"):
+        return progressing("the updated replicas are not all available")
+    return progressing(f"{old} replicas have yet to be scaled down")
+
+
 def deployment(obj: Obj) -> Health:
     wanted, old = _wanted(obj), _count(obj, "replicas") - _count(obj, "updatedReplicas")
     behind = (
         _short(obj, "updatedReplicas", wanted, "updated")
-        or (progressing(f"{old} old replicas are still running") if old > 0 else None)
+        or (_replacing(obj, old) if old > 0 else None)
         or _short(obj, "availableReplicas", wanted, "available")
     )
     if behind and condition_of(obj, "Progressing").get("reason") == "ProgressDeadlineExceeded":
@@ -91,13 +98,7 @@ def pod(obj: Obj) -> Health:
         return AVAILABLE
     if is_true(obj, "Ready"):  # older kubelets do not say which generation they speak of
         return (dig(obj, "status", "observedGeneration") and unobserved(obj)) or AVAILABLE
-    for container in dig(obj, "status", "containerStatuses", default=()):
-        if reason := dig(container, "state", "waiting", "reason"):
-            return progressing(f"the container {container['name']} is waiting: {reason}")
-    scheduling = condition_of(obj, "PodScheduled")
-    return progressing(
-        why(scheduling) if scheduling.get("status") == "False" else f"it is {phase}, and not ready"
-    )
+    return progressing(f"it is {phase}, and not ready")
 
 
 def job(obj: Obj) -> Health:

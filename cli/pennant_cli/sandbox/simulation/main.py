@@ -52,9 +52,12 @@ class Simulator:
         if pod["spec"]["nodeName"] not in nodes.NODES:
             return
         where = resources.PODS, name_of(pod), namespace_of(pod)
-        if status := pods.status_change(pod, datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")):
+        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        if status := pods.status_change(pod, now):
             patch = {"metadata": {"resourceVersion": resource_version_of(pod)}, "status": status}
             await self._client.patch(*where, patch, type=PatchType.STRATEGIC, subresource="status")
+            for event in pods.warnings(pod, now):
+                await self._client.create(resources.EVENTS, event)
         elif pod["metadata"].get("deletionGracePeriodSeconds"):
             await self._client.delete(*where, uid=uid_of(pod), grace_seconds=0)
 
