@@ -1,7 +1,13 @@
+import shlex
+
 import pytest
 
 from pennant_cli.dashboard.cells import cells_of
 from pennant_cli.dashboard.cluster_cards import card_of
+from pennant_cli.dashboard.commands import CommandLine, commands_for
+from pennant_cli.dashboard.rows import row_of
+from pennant_cli.operations.liveness import NO_SILENCE, Silence
+from pennant_cli.target import Target
 from pennant_common.api import names
 from pennant_hub.placement.works.view import work_view
 
@@ -59,3 +65,118 @@ def test_capacity_that_is_missing_or_no_quantity_is_left_out():
     card = card_of({"metadata": {"name": "a"}, "status": {"resourceSummary": summary}})
     assert (card["cpu"], card["memory"]) == ({"used": 0.5, "total": 4}, None)
     assert card_of({"metadata": {"name": "a"}})["cpu"] is None
+
+
+def rollout(reason, message, states, stages, **fields):
+    """A placement with the cluster `a` in the stage `canary`, and `b` and `c` in `prod`."""
+    entries = [
+        {"clusterName": name, "state": state, "stage": "canary" if name == "a" else "prod"}
+        for name, state in zip("abc", states.split(), strict=True)
+    ]
+    obj = placement(*entries)
+    holding = {"Ready": reason == "Available", "Stalled": reason not in ("Available", "RollingOut")}
+    obj["status"] |= {
+        "conditions": [
+            {"type": t, "status": str(holds), "reason": reason, "message": message, "observedGeneration": 1}
+            for t, holds in holding.items()
+        ],
+        "clusters": {"selected": 3, "available": states.count("Available")},
+        "rollout": fields,
+    }
+    obj["status"]["rollout"]["stages"] = [
+        {"name": name, "state": state, "clusters": len(part), "available": part.count("Available")}
+        for name, state, part in zip(
+            ("canary", "prod"), stages.split(), (states.split()[:1], states.split()[1:]), strict=True
+        )
+    ]
+    return obj
+
+
+def shown(obj, silence=NO_SILENCE):
+    cells = cells_of(obj, [], {}, silence)
+    row = row_of(obj, cells, silence, CommandLine())
+    stages = [
+        " ".join([s["state"], f"{s['available']}/{s['clusters']}", *s["atFault"]]) for s in row["stages"]
+    ]
+    return row["state"], " ".join(cell["state"] for cell in cells.values()), stages
+
+
+LATE, ALL_AVAILABLE, DONE = "ProgressDeadlineExceeded", "Available Available Available", "Complete Complete"
+
+
+@pytest.mark.parametrize(
+    ("obj", "expected"),
+    [
+        (
+            rollout(LATE, "a: no pod", "Failed Waiting Waiting", "Progressing Waiting"),
+            ("Stalled", "Failed Waiting Waiting", ["Failed 0/1 a", "Waiting 0/2"]),
+        ),
+        (
+            rollout(LATE, "c: no pod", "Available Available Failed", DONE),
+            ("Stalled", "Available Available Failed", ["Complete 1/1", "Failed 1/2 c"]),
+        ),
+        (
+            rollout("RollingOut", "c: no pod", "Available Available Progressing", DONE),
+            ("Progressing", "Available Available Progressing", ["Complete 1/1", "Progressing 1/2"]),
+        ),
+        (
+            rollout("RolloutBlocked", "b: no room", "Available Waiting Waiting", "Complete Progressing"),
+            ("Stalled", "Available Stalled Waiting", ["Complete 1/1", "Stalled 0/2 b"]),
+        ),
+        (
+            rollout("RolledBack", "", ALL_AVAILABLE, DONE, rolledBackFrom=3, rollbackCause="b: no pod"),
+            ("Stalled", "Available RolledBack Available", ["Serving 1/1", "RolledBack 2/2 b"]),
+        ),
+        (
+            rollout(
+                "NoCanary", "stage canary runs no pod", "Available Waiting Waiting", "NeedsApproval Waiting"
+            ),
+            ("Stalled", "Available Waiting Waiting", ["Stalled 1/1", "Waiting 0/2"]),
+        ),
+    ],
+)
+def test_the_stage_and_the_cell_at_fault_show_it(obj, expected):
+    assert shown(obj) == expected
+
+
+def test_nothing_is_green_on_the_word_of_someone_who_is_silent():
+    obj = rollout("Available", "", ALL_AVAILABLE, DONE)
+    assert shown(obj, Silence(members={"other": 20})) == shown(obj)
+    assert shown(obj, Silence(members={"b": 20})) == (
+        "Unknown",
+        "Available Unknown Available",
+        ["Complete 1/1", "Unknown 1/2 b"],
+    )
+    assert shown(obj, Silence(hub=5))[:2] == ("Unknown", "Unknown Unknown Unknown")
+
+
+def test_a_silent_cluster_past_the_capped_status_makes_its_placement_unknown():
+    obj, silence = rollout("Available", "", ALL_AVAILABLE, DONE), Silence(members={"a": 20})
+    del obj["status"]["placementStatuses"][0]
+    row = row_of(obj, cells_of(obj, [work()], {}, silence), silence, CommandLine())
+    assert (row["state"], row["available"]) == ("Unknown", 2)
+
+
+def test_commands_name_the_hub_for_any_shell_and_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    first, second = tmp_path / "my config", tmp_path / "other"
+    first.touch()
+    second.touch()
+    monkeypatch.delenv("KUBECONFIG", raising=False)
+    assert CommandLine.of(Target(), "hub").pennant("doctor") == "pennant doctor --context hub"
+
+    given = CommandLine.of(Target("my config", "a;b"), "a;b")
+    options = ["--kubeconfig", str(first), "--context", "a;b"]
+    assert shlex.split(given.pennant("doctor"))[2:] == shlex.split(given.given) == options
+
+    monkeypatch.setenv("KUBECONFIG", "my config:other")
+    merged = CommandLine.of(Target(), "hub")
+    assert (shlex.split(merged.pennant("doctor"))[0], merged.given) == (f"KUBECONFIG={first}:{second}", "")
+
+
+def test_no_command_is_taken_from_a_message():
+    message = "a: run `pennant leave b --force`"
+    obj = rollout(LATE, message, "Failed Waiting Waiting", DONE, stableRevision=1, targetRevision=2)
+    obj["metadata"]["namespace"] = "shop"
+    offered = [command["line"] for command in commands_for(obj, CommandLine())]
+    assert offered == ["pennant rollout undo web -n shop --to-revision 1"]

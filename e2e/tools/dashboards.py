@@ -74,6 +74,33 @@ class Page:
 
         ActionChains(self.session).send_keys(*keys).perform()
 
+    def resize(self, width, height):
+        """A window cannot be as narrow as a phone, so this sets the page's size alone."""
+        size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.session.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+
+    def click(self, selector):
+        self.session.find_element("css selector", selector).click()
+
+    def fill(self, selector, text):
+        from selenium.webdriver import Keys
+
+        field = self.session.find_element("css selector", selector)
+        field.send_keys(Keys.CONTROL, "a")
+        field.send_keys(text or Keys.BACKSPACE)
+
+    def value(self, selector):
+        return self.session.find_element("css selector", selector).get_property("value")
+
+    def unreadable(self, selector):
+        """The texts that are cut short, or that stick out of the page's sides."""
+        script = """return [...document.querySelectorAll(arguments[0])].filter((node) => {
+            const { left, right } = node.getBoundingClientRect();
+            const cut = node.scrollWidth > node.clientWidth + 1 || node.scrollHeight > node.clientHeight + 1;
+            return cut || left < 0 || right > document.documentElement.clientWidth;
+        }).map((node) => node.innerText)"""
+        return self.session.execute_script(script, selector)
+
     @property
     def focus(self):
         return self.session.execute_script("return document.activeElement.ariaLabel")

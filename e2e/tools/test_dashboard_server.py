@@ -47,6 +47,9 @@ def test_it_follows_the_hub_only_reads_and_answers_only_its_owner(fleet, name, u
         assert ask(server, "")[0] == ask(server, "fleet", Host="localhost:9")[0] == 200
         assert ask(server, "fleet", Host="pennant.example")[0] == 403
         assert {ask(server, path)[0] for path in ("/", "/fleet", "/app.js", "/wrong/fleet")} == {403}
+        foreign = {"Sec-Fetch-Site": "cross-site"}
+        assert [ask(server, path, **foreign)[0] for path in ("", "fleet", "member")] == [200, 403, 403]
+        assert ask(server, "explain?placement=../x")[0] == 400
         assert ask(server, "fleet", "POST")[0] == 405
         assert ask(server, "__init__.py")[0] == 404
 

@@ -2,30 +2,50 @@
 
 from collections.abc import Iterable, Mapping
 
+from pennant_cli.operations.liveness import NO_SILENCE, Silence
+from pennant_cli.operations.summaries import of_placement
 from pennant_common.kube.objects import Obj, dig, generation_of
 from pennant_hub.preview import WorkView
 
 LETTERS = {
     "Failed": "F",
+    "Stalled": "S",
+    "RolledBack": "B",
     "Unreachable": "U",
+    "Unknown": "?",
     "Removing": "R",
+    "Drifted": "D",
     "Progressing": "P",
     "Waiting": "W",
-    "Drifted": "D",
     "Compared": "C",
     "Available": "A",
 }
+"""A row travels to the page as one letter for each cluster."""
 ABSENT = "."
+_NEVER_OVERRULED = ("Failed", "Removing", "Unreachable")
 
 
-def cells_of(placement: Obj, works: Iterable[WorkView], clusters: Mapping[str, str]) -> dict[str, Obj]:
-    """Entries in the form of `placementStatuses`, by cluster. `clusters` gives each one's own state."""
+def cells_of(
+    placement: Obj, works: Iterable[WorkView], clusters: Mapping[str, str], silence: Silence = NO_SILENCE
+) -> dict[str, Obj]:
+    """Entries in the form of `placementStatuses`, by cluster. `clusters` gives each one's own state.
+
+    Where the page shows another state than the hub gave, the hub's is kept as `reported`.
+    """
     listed = dig(placement, "status", "placementStatuses", default=[])
     revision = dig(placement, "status", "observedResourceIndex")
     settled = bool(listed) and listed[-1]["state"] == "Available"
     entries = {work.cluster: _entry(work, revision, settled) for work in works if work.part == 0}
     entries |= {entry["clusterName"]: entry for entry in listed}
-    return {name: _doubted(entry, placement, clusters.get(name)) for name, entry in entries.items()}
+    blamed = _blamed(placement)
+    for name, entry in entries.items():
+        if entry["state"] not in _NEVER_OVERRULED and (
+            shown := _unheard(name, entry, clusters.get(name), silence)
+            or blamed.get(name)
+            or _qualified(entry, placement)
+        ):
+            entries[name] = entry | shown | {"reported": entry["state"]}
+    return entries
 
 
 def _entry(work: WorkView, revision: str | None, settled: bool) -> Obj:
@@ -53,17 +73,41 @@ def _entry(work: WorkView, revision: str | None, settled: bool) -> Obj:
     }
 
 
-def _doubted(entry: Obj, placement: Obj, cluster_state: str | None) -> Obj:
-    """Takes the green from an entry that says less than Available seems to."""
-    if entry["state"] in ("Failed", "Removing", "Unreachable"):
-        return entry
+def _unheard(cluster: str, entry: Obj, cluster_state: str | None, silence: Silence) -> Obj | None:
     if cluster_state in ("NotReady", "Unreachable"):
-        return entry | {"state": "Unreachable", "message": "the cluster is not Ready"}
+        return {"state": "Unreachable", "message": "the cluster is not Ready"}
+    if why := doubt_about(cluster, silence):
+        return {"state": "Unknown", "message": f"{why}; before that, it was {entry['state']}"}
+    return None
+
+
+def doubt_about(cluster: str, silence: Silence) -> str:
+    """Why the hub's last word on a cluster may no longer be true."""
+    if silence.hub is not None:
+        return "pennant-hub is not running"
+    return f"{cluster} has missed its heartbeat" if cluster in silence.members else ""
+
+
+def _blamed(placement: Obj) -> dict[str, Obj]:
+    """The cluster that a stall is about. The hub starts such a message, and a rollback's cause, with it."""
+    standing, rollout = of_placement(placement), dig(placement, "status", "rollout", default={})
+    if "rolledBackFrom" in rollout:
+        cluster, _, cause = rollout.get("rollbackCause", "").partition(": ")
+        message = f"revision {rollout['rolledBackFrom']} missed its deadline here: {cause}"
+        return {cluster: {"state": "RolledBack", "message": message}}
+    if standing.state == "Stalled":
+        cluster, _, cause = standing.message.partition(": ")
+        return {cluster: {"state": "Stalled", "message": cause}}
+    return {}
+
+
+def _qualified(entry: Obj, placement: Obj) -> Obj | None:
+    """Takes the green from an entry that says less than Available seems to."""
     if entry["state"] != "Available":
-        return entry
+        return None
     if dig(placement, "status", "observedGeneration") != generation_of(placement):
-        return entry | {"state": "Waiting", "message": "the hub has not yet looked at the last edit"}
+        return {"state": "Waiting", "message": "the hub has not yet looked at the last edit"}
     if entry.get("driftedPlacements") or entry.get("diffedPlacements"):
-        return entry | {"state": "Drifted"}
+        return {"state": "Drifted"}
     only_compared = dig(placement, "spec", "strategy", "applyStrategy", "type") == "ReportDiff"
-    return entry | {"state": "Compared"} if only_compared else entry
+    return {"state": "Compared"} if only_compared else None

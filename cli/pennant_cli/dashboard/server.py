@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import Callable
+from contextlib import aclosing
 from importlib import resources
 from pathlib import PurePath
 
@@ -11,12 +12,17 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from pennant_cli.connections import connected
+from pennant_cli.dashboard.commands import CommandLine
 from pennant_cli.dashboard.explain import explanation
 from pennant_cli.dashboard.feed import Feed
 from pennant_cli.errors import CliError, describe
 from pennant_cli.lookup import require_installed
+from pennant_cli.options import OneLineUsageError, key_named
 from pennant_cli.target import Target
-from pennant_common.kube.errors import KubeError
+from pennant_common.api.resources import PLACEMENTS
+from pennant_common.kube.client import Client
+from pennant_common.kube.credentials import Credentials
+from pennant_common.kube.errors import Forbidden, KubeError
 from pennant_common.kube.objects import Key
 
 _LOOPBACK = "127.0.0.1"
@@ -36,7 +42,10 @@ async def serve(at: Target, namespace: str, port: int, announce: Callable[[str],
     """Runs until it is cancelled."""
     async with connected(at, "hub") as hub:
         await require_installed(hub)
-        feed, token = Feed(hub, namespace), secrets.token_urlsafe(18)
+        credentials = Credentials.load(at.kubeconfig, at.context)
+        namespace = namespace or await _scope(hub, credentials.namespace)
+        feed = Feed(hub, CommandLine.of(at, credentials.context), namespace)
+        token = secrets.token_urlsafe(18)
         runner = web.AppRunner(_application(feed, token), access_log=None, shutdown_timeout=0.1)
         await runner.setup()
         try:
@@ -48,6 +57,16 @@ async def serve(at: Target, namespace: str, port: int, announce: Callable[[str],
             await feed.run()
         finally:
             await runner.cleanup()
+
+
+async def _scope(hub: Client, home: str) -> str:
+    """All namespaces, or the context's for someone who may not list them all."""
+    try:
+        async with aclosing(hub.pages(PLACEMENTS, page_size=1, metadata_only=True)) as pages:
+            await anext(pages, None)
+    except Forbidden:
+        return "" if home == "default" else home  # nothing can be placed from the namespace default
+    return ""
 
 
 def _application(feed: Feed, token: str) -> web.Application:
@@ -62,6 +81,10 @@ def _application(feed: Feed, token: str) -> web.Application:
         given = request.raw_path.removeprefix("/").partition("/")[0]
         if not secrets.compare_digest(given.encode(errors="replace"), token.encode()):
             raise web.HTTPForbidden(text="Open the whole address that `pennant dashboard` printed.")
+        # A link from anywhere may open the page, but only the page may ask for data.
+        is_page = request.path.removeprefix(f"/{token}") in ("", "/")
+        if not is_page and request.headers.get("Sec-Fetch-Site", "none") not in ("same-origin", "none"):
+            raise web.HTTPForbidden(text="Other sites may not use the dashboard.")
         response = await handler(request)
         response.headers.update(_HEADERS)
         return response
@@ -107,10 +130,11 @@ def _application(feed: Feed, token: str) -> web.Application:
 
 
 def _subject(request: web.Request) -> tuple[Key, str]:
-    namespace, _, name = request.query.get("placement", "").rpartition("/")
-    if not name:
-        raise web.HTTPBadRequest(text="Name a placement.")
-    return Key(namespace, name), request.query.get("cluster", "")
+    """It may come from an address that someone has edited."""
+    try:
+        return key_named(request.query.get("placement", ""), None), request.query.get("cluster", "")
+    except OneLineUsageError as error:
+        raise web.HTTPBadRequest(text=error.message) from None
 
 
 def _json(value: object) -> web.Response:

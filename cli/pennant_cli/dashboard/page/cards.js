@@ -1,27 +1,27 @@
 // One card for each cluster.
 import { counted, el } from "./dom.js";
 import { badge, bar } from "./states.js";
+import { ago, prose } from "./text.js";
 
 const round = (number) => number.toLocaleString("en", { maximumFractionDigits: 1 });
+const facts = ({ version, nodes }) =>
+  [version, nodes && `${nodes.readyNum ?? 0} of ${counted(nodes.totalNum ?? 0, "node")} ready`].filter(Boolean).join(" · ");
+const marks = ({ taints, suspended }) => [...taints, ...(suspended ? ["suspended"] : [])];
 
-export function ago(seconds) {
-  const [size, unit] = [[86400, "d"], [3600, "h"], [60, "m"]].find(([size]) => seconds >= 2 * size) ?? [1, "s"];
-  return `${Math.max(0, Math.floor(seconds / size))}${unit} ago`;
-}
+export const wordsOnCard = (cluster) => [facts(cluster), cluster.message, ...marks(cluster)];
 
 export function card(cluster, now) {
-  const { name, state, message, version, nodes, heartbeat } = cluster;
-  const facts = [version, nodes && `${nodes.readyNum ?? 0} of ${counted(nodes.totalNum ?? 0, "node")} ready`];
-  const marks = [...cluster.taints, ...(cluster.suspended ? ["suspended"] : [])];
+  const { name, state, message, heartbeat } = cluster;
   return el("article", { class: "panel", "aria-label": name },
     el("div", { class: "split" }, el("h3", {}, name), badge(state)),
-    el("p", { class: "dim message" }, facts.filter(Boolean).join(" · ")),
-    el("div", { class: "split" }, "Heartbeat", el("span", { class: "dim" }, heartbeat ? ago(now - heartbeat) : "not seen")),
+    el("p", { class: "dim message" }, facts(cluster)),
+    el("div", { class: "split" }, "Heartbeat",
+      el("span", { class: cluster.missed ? "badge wait" : "dim" }, heartbeat ? ago(now - heartbeat) : "not seen")),
     use("CPU", cluster.cpu, 1, "cores"),
     use("Memory", cluster.memory, 2 ** 30, "GiB"),
-    message && el("p", { class: "message", title: message }, message),
+    message && el("p", { class: "message", title: message }, prose(message)),
     el("div", { class: "chips" },
-      marks.map((mark) => el("span", { class: "wait" }, mark)),
+      marks(cluster).map((mark) => el("span", { class: "wait" }, mark)),
       cluster.labels.map((label) => el("span", {}, label))));
 }
 

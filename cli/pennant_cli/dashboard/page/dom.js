@@ -28,11 +28,6 @@ function update(present, next) {
   show(present, [...next.childNodes]);
 }
 
-export function say(node, text) {
-  node.hidden = !text;
-  show(node, text);
-}
-
 export async function get(path, query, seconds) {
   const signal = AbortSignal.timeout(seconds * 1000);
   const answer = await fetch(`${path}?${new URLSearchParams(query)}`, { signal });

@@ -3,7 +3,7 @@ import { byId, el, show } from "./dom.js";
 
 export class Pager {
   constructor(id, noun, redraw) {
-    Object.assign(this, { node: byId(id), noun, redraw, page: 0, pages: 1 });
+    Object.assign(this, { node: byId(id), noun, redraw, page: 0, pages: 1, items: [], size: 1 });
     this.node.addEventListener("click", ({ target }) => target.dataset.step && this.turn(+target.dataset.step));
   }
 
@@ -14,7 +14,13 @@ export class Pager {
     return true;
   }
 
+  turnTo(name) {
+    const index = this.items.findIndex((item) => item.name === name);
+    if (index >= 0) this.page = Math.floor(index / this.size);
+  }
+
   cut(items, size) {
+    Object.assign(this, { items, size });
     this.pages = Math.max(1, Math.ceil(items.length / size));
     this.page = Math.min(this.page, this.pages - 1);
     const first = this.page * size;

@@ -2,23 +2,28 @@
 import { el } from "./dom.js";
 
 const TONES = {
-  bad: ["Failed", "Failing", "Stalled", "NotReady", "Unreachable"],
+  bad: ["Failed", "Failing", "Stalled", "RolledBack", "NotReady", "Unreachable"],
+  unsure: ["Unknown"],
   wait: ["Waiting", "Pending", "Paused", "NeedsApproval", "Removing", "Deleting", "Leaving", "Drifted"],
-  busy: ["Progressing", "Soaking", "Joining", "Compared"],
+  busy: ["Progressing", "Soaking", "Joining"],
+  calm: ["Compared", "Serving"],
   good: ["Available", "Ready", "Complete"],
 };
 const ORDER = [...Object.keys(TONES), "none"];
 
 export const SIGNS = {
-  Failed: "✕", Unreachable: "?", Removing: "−", Progressing: "↻",
-  Waiting: "…", Drifted: "≠", Compared: "=", Available: "✓",
+  Failed: "✕", Stalled: "!", RolledBack: "↩", Unreachable: "⊘", Unknown: "?", Removing: "−", Drifted: "≠",
+  Progressing: "↻", Waiting: "…", Compared: "=", Available: "✓",
 };
 
 // A state that is not listed must not sink below the healthy ones.
 export const tone = (state) => (state ? ORDER.find((name) => TONES[name]?.includes(state)) ?? "wait" : "none");
 export const rank = (state) => ORDER.indexOf(tone(state));
-export const badge = (state) =>
-  el("span", { class: `badge ${tone(state)}` }, state.replace(/(?<=[a-z])[A-Z]/g, (c) => ` ${c.toLowerCase()}`));
+export const words = (state) => state.replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+export const badge = (state) => el("span", { class: `badge ${tone(state)}` }, words(state));
+
+// The states that are shown as several words.
+export const PHRASES = Object.values(TONES).flat().map((state) => words(state).toLowerCase()).filter((each) => each.includes(" "));
 
 export const bar = (value, max, label, state) =>
   el("progress", { value, max: max || 1, "aria-label": label, class: tone(state) });
