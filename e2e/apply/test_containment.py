@@ -6,6 +6,7 @@ import json
 from e2e.apply.webhook import webhook
 from e2e.apply.works import CLUSTER_NAMESPACE, MEMBER, cel, config
 from e2e.support.objects import CRP, config_map, manifest
+from e2e.support.packed import as_text
 from e2e.support.waiting import eventually, unique
 
 
@@ -127,7 +128,7 @@ def test_secret_values_reach_no_status_event_log_or_annotation(fleet, member, pl
 
     def status():
         works = [w for w in fleet.hub.list("Work", CLUSTER_NAMESPACE) if ns in w["metadata"]["name"]]
-        return json.dumps([works, fleet.hub.get(CRP, ns)])
+        return as_text([*works, *filter(None, [fleet.hub.get(CRP, ns)])])
 
     everything = [
         {

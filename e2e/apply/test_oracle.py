@@ -12,6 +12,7 @@ import pytest
 from e2e.apply.pairs import IMMUTABLE, LATEST, TRAITS, pairs
 from e2e.apply.works import CLUSTER_NAMESPACE
 from e2e.support.objects import condition, manifest
+from e2e.support.packed import entries_of
 from e2e.support.waiting import eventually
 
 SEED, COUNT = os.environ.get("PENNANT_TEST_SEED", "1"), int(os.environ.get("PENNANT_TEST_PAIRS", "6"))
@@ -51,8 +52,8 @@ def on_member(member, ns):
 
 
 def applied(fleet, ns):
-    works = fleet.hub.list("Work", CLUSTER_NAMESPACE)
-    entries = [entry for work in works for entry in work.get("status", {}).get("manifestConditions", [])]
+    works = [work for work in fleet.hub.list("Work", CLUSTER_NAMESPACE) if ns in work["metadata"]["name"]]
+    entries = [entry for work in works for entry in entries_of(work).values()]
     ours = [entry for entry in entries if entry["identifier"].get("namespace") == ns]
     return {entry["identifier"]["name"]: condition(entry, "Applied") for entry in ours}
 

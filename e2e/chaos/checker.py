@@ -11,6 +11,7 @@ from typing import NamedTuple
 from e2e.chaos.intent import Thing
 from e2e.chaos.witness import Witness
 from e2e.support.objects import condition, is_true
+from e2e.support.packed import objects_in
 
 _PENNANT = "/registry/pennant.dev/"
 _KINDS = {"namespaces": "Namespace", "configmaps": "ConfigMap", "secrets": "Secret"}
@@ -190,12 +191,13 @@ class Checker:
 
     def _revision(self, placement, index):
         """A Secret is encrypted there, so any edition counts. The end of the round checks which it is."""
-        for snapshot in self.hub["clusterresourcesnapshots"].values():
-            if (_placement_of(snapshot), snapshot["metadata"]["labels"]["pennant.dev/resource-index"]) == (
-                placement,
-                index,
-            ):
-                for obj in snapshot["spec"]["selectedResources"]:
-                    names = filter(None, (obj["metadata"].get("namespace"), obj["metadata"]["name"]))
-                    value = obj.get("data", {}).get("value")
-                    yield Thing(obj["kind"], *names), value and _edition_in(value.encode())
+        snapshots = self.hub["clusterresourcesnapshots"]
+        if (master := snapshots.get(f"{placement}-{index}-snapshot")) is None:
+            return
+        hashes = master["metadata"]["annotations"].get("pennant.dev/part-hashes", "").split()
+        parts = [snapshots.get(f"{placement}-part-{each}") for each in hashes]
+        for obj in (obj for part in (master, *parts) for obj in objects_in(part)) if all(parts) else ():
+            if not obj["kind"].endswith("Override"):
+                names = filter(None, (obj["metadata"].get("namespace"), obj["metadata"]["name"]))
+                value = obj.get("data", {}).get("value")
+                yield Thing(obj["kind"], *names), value and _edition_in(value.encode())

@@ -16,6 +16,7 @@ from e2e.support.objects import (
     placement,
     service,
 )
+from e2e.support.packed import manifests_in
 from e2e.support.waiting import eventually
 
 
@@ -41,7 +42,7 @@ def changes_on(prediction, cluster):
 
 def manifests_on(fleet, name):
     return {
-        work["metadata"]["namespace"].removeprefix("pennant-cluster-"): work["spec"]["workload"]["manifests"]
+        work["metadata"]["namespace"].removeprefix("pennant-cluster-"): manifests_in(work)
         for work in fleet.hub.list("Work", labels=f"pennant.dev/placement={name}")
     }
 
@@ -105,7 +106,7 @@ def test_an_edit_rolls_out_in_the_order_and_with_the_diffs_that_were_predicted(f
     fleet.hub.patch(CRP, name, {"metadata": {"annotations": {"pennant.dev/approved": approval["token"]}}})
     updated = {}
     for _, work in events:
-        if '"new"' in json.dumps(work["spec"]):
+        if '"new"' in json.dumps(manifests_in(work)):
             updated[work["metadata"]["namespace"].removeprefix("pennant-cluster-")] = True
         if len(updated) == len(MEMBERS):
             break

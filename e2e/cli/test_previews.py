@@ -6,6 +6,7 @@ import yaml
 
 from e2e.cli.support import among, only, override, secret
 from e2e.support.objects import CRP, config_map, deployment, namespace
+from e2e.support.packed import manifests_in
 from e2e.support.waiting import eventually
 
 
@@ -66,7 +67,7 @@ def test_render_prints_what_the_work_holds_without_secret_data(fleet, name):
         o["kind"]: o for o in yaml.safe_load_all(fleet.pennant("render", name, "-c", "member-2").stdout)
     }
     [work] = fleet.hub.list("Work", "pennant-cluster-member-2", labels=f"pennant.dev/placement={name}")
-    held = {obj["kind"]: obj for obj in work["spec"]["workload"]["manifests"]}
+    held = {obj["kind"]: obj for obj in manifests_in(work)}
     for obj in held.values():
         obj.pop("x-pennant", None)
 

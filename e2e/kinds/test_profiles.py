@@ -2,6 +2,7 @@
 
 from e2e.support.audit import AGENT, HUB
 from e2e.support.objects import CRP, condition
+from e2e.support.packed import entries_of
 from e2e.support.waiting import eventually
 
 HOME = "pennant-cluster-member-1"
@@ -10,10 +11,8 @@ HOME = "pennant-cluster-member-1"
 def test_a_profile_judges_existing_objects_again_and_a_bad_one_harms_only_its_kind(fleet, pools, name):
     def verdicts():
         work = next((w for w in fleet.hub.list("Work", HOME) if w["metadata"]["name"].startswith(name)), {})
-        assert work.get("status", {}).get("manifestConditions"), work
-        found = {
-            e["identifier"]["name"]: condition(e, "Available") for e in work["status"]["manifestConditions"]
-        }
+        assert work and entries_of(work), work
+        found = {title: condition(entry, "Available") for title, entry in entries_of(work).items()}
         return {each: (found[each]["reason"], found[each]["message"]) for each in ("pool", "tank", "ruled")}
 
     def becomes(**reasons):

@@ -4,8 +4,10 @@ import base64
 import json
 import random
 import time
+from collections import Counter
 
 import pytest
+import yaml
 
 from e2e.placement.support import (
     AT_ONCE,
@@ -18,8 +20,10 @@ from e2e.placement.support import (
     wait_for,
     works_of,
 )
+from e2e.support.audit import AGENT, HUB
 from e2e.support.client import ApiError
 from e2e.support.objects import CRP, config_map, custom_kind, manifest, namespace, placement
+from e2e.support.packed import as_text, manifests_in, objects_in
 from e2e.support.waiting import consistently, eventually
 
 KIB, MIB = 2**10, 2**20
@@ -44,7 +48,7 @@ def test_equal_content_makes_no_revision_and_history_is_bounded(fleet, name):
     fleet.hub.patch(CRP, name, {"spec": {"strategy": {"stableAfterSeconds": 0}}})  # so revision 0 is let go
     eventually(lambda: list(snapshots_of(fleet, name)) == ["2-snapshot", "3-snapshot"])
     with pytest.raises(ApiError, match="immutable"):
-        fleet.hub.patch(SNAPSHOT, f"{name}-3-snapshot", {"spec": {"selectedResources": []}})
+        fleet.hub.patch(SNAPSHOT, f"{name}-3-snapshot", {"spec": {"packed": ""}})
 
 
 def test_steady_edits_are_spaced_and_never_starved(fleet, name):
@@ -84,20 +88,20 @@ def test_large_objects_and_a_large_set_arrive(fleet, name):
     }
     master = fleet.hub.get(SNAPSHOT, f"{name}-0-snapshot")
     assert int(master["metadata"]["annotations"]["pennant.dev/number-of-parts"]) > 20
-    assert fleet.hub.get(SNAPSHOT, f"{name}-0-0")
     remove(fleet, name)
+    assert (snapshots_of(fleet, name), works_of(fleet, name)) == ({}, [])
     fleet.hub.delete(crd["kind"], f"giants.{group}")
 
 
 def test_object_that_moves_to_another_part_is_not_touched(fleet, name):
-    small = {"key": filler(300 * KIB)}
+    small = {"key": filler(50 * KIB)}
     fleet.place(name, config_map("bulk", name, small), config_map("flags", name, small), on=["member-1"])
     member = fleet.member("member-1")
     before = member.get("ConfigMap", "flags", name)["metadata"]
-    for revision, (size, parts) in enumerate([(700 * KIB, 2), (2, 1)], start=1):
+    for revision, (size, is_split) in enumerate([(100 * KIB, True), (2, False)], start=1):
         fleet.hub.apply(config_map("bulk", name, {"key": filler(size)}))
         wait_for(fleet, name, "Available", revision=revision)
-        eventually(lambda parts=parts: len(works_of(fleet, name)) == parts)
+        eventually(lambda is_split=is_split: (len(works_of(fleet, name)) > 1) == is_split)
         assert member.get("ConfigMap", "flags", name)["metadata"] == before
 
 
@@ -113,32 +117,105 @@ def test_object_over_the_limit_is_refused_by_name(fleet, name):
     wait_for(fleet, name, "Available", revision=0)
 
 
+def part_with(fleet, name, value):
+    """The one stored part that has a ConfigMap with this value."""
+    [part] = [each for each in snapshots_of(fleet, name).values() if value in json.dumps(objects_in(each))]
+    return part
+
+
+def copy_of(obj, name, **annotations):
+    metadata = {field: obj["metadata"].get(field) for field in ("namespace", "labels")}
+    metadata |= {"name": name, "annotations": obj["metadata"]["annotations"] | annotations}
+    return {key: obj[key] for key in ("apiVersion", "kind", "spec")} | {"metadata": metadata}
+
+
+def test_an_edit_writes_one_part_and_revisions_share_the_others(fleet, name):
+    maps = [config_map(f"bulk-{n:02}", name, {"key": filler(20 * KIB, n)}) for n in range(30)]
+    login = manifest("v1", "Secret", "login", name, stringData={"password": f"marker-{name}"})
+    strategy, member = {"stableAfterSeconds": 0}, fleet.member("member-1")
+    fleet.place(name, *maps, login, on=[member.name], revisionHistoryLimit=2, strategy=strategy)
+    first = snapshots_of(fleet, name).keys() - {"0-snapshot"}
+    assert len(first) >= 5
+
+    for revision in (1, 2, 3):
+        on_hub, on_member = fleet.hub.record(), member.record()
+        fleet.hub.apply(config_map("bulk-07", name, {"key": filler(20 * KIB, 100 + revision)}))
+        wait_for(fleet, name, "Available", revision=revision)
+        eventually(lambda: len(works_of(fleet, name)) == 1 + len(first))
+
+        def stored(on_hub=on_hub):
+            ours = [w for w in on_hub.writes("serviceaccount") if w.name.startswith(name)]
+            return Counter(w.resource for w in ours if w.verb != "delete" and "placements" not in w.resource)
+
+        eventually(
+            lambda: stored() - Counter({"works/status": 9}) == {"clusterresourcesnapshots": 2, "works": 2}
+        )
+        assert [w.name for w in on_member.writes(AGENT) if name in w.uri] == ["bulk-07"]
+    kept = eventually(lambda: len(now := snapshots_of(fleet, name)) == 2 + len(first) + 1 and now)
+    assert {"2-snapshot", "3-snapshot"} < kept.keys() and len(first - kept.keys()) == 1
+
+    [head] = [work for work in works_of(fleet, name) if "status" in work]
+    assert manifests_in(head) == [] and head["status"].keys() == {"conditions", "counts"}
+    for selection in ([head["metadata"]["name"]], ["--placement", name]):
+        text = fleet.pennant("get", "works", *selection, "-o", "yaml").stdout
+        [shown] = (found := yaml.safe_load(text)).get("items", [found])
+        held = {each["metadata"]["name"]: each for each in shown["spec"]["workload"]["manifests"]}
+        assert held.keys() == {name, "login", *(each["metadata"]["name"] for each in maps)}
+        assert held["login"]["x-pennant"] == {"sealed": "(redacted)"}
+    changed = json.dumps(config_map("bulk-20", name, {"key": "new"}))
+    [planned] = json.loads(fleet.pennant("plan", "-f", "-", "-o", "json", input=changed).stdout)["placements"]
+    assert [change["object"] for change in planned["groups"][0]["changes"]] == [f"ConfigMap {name}/bulk-20"]
+
+    fleet.hub_daemon.restart()  # so that the older revision is read from its parts
+    fleet.agent(member).restart()
+    on_hub = fleet.hub.record()
+    edit(fleet, name, strategy={"revision": 2})
+    wait_for(fleet, name, "Available", "pinned", revision=2)
+    assert member.get("ConfigMap", "bulk-07", name)["data"]["key"] == filler(20 * KIB, 102)
+    assert len([w for w in on_hub.writes(HUB, verb="create") if w.name.startswith(f"{name}-")]) <= 1
+    remove(fleet, name)
+
+
 def test_hub_recovers_from_a_crash_between_parts_and_from_a_lost_part(fleet, name):
-    big = {"key": filler(500 * KIB)}
-    fleet.place(name, config_map("bulk", name, big), config_map("flags", name, big), on=["member-1"])
+    bulk, old, new = (filler(200 * KIB, seed) for seed in range(3))
+    objects = config_map("bulk", name, {"key": bulk}), config_map("flags", name, {"key": old})
+    fleet.place(name, *objects, on=["member-1"])
     before = holders(fleet, name)
     fleet.hub_daemon.kill()
-    leftover = snapshots_of(fleet, name)["0-0"]
-    labels = leftover["metadata"]["labels"] | {"pennant.dev/resource-index": "1"}
-    annotations = leftover["metadata"]["annotations"]
-    leftover["metadata"] = {"name": f"{name}-1-0", "labels": labels, "annotations": annotations}
-    fleet.hub.create(leftover)
-    changed = filler(500 * KIB, seed=2)
-    fleet.hub.apply(config_map("flags", name, {"key": changed}))
+    stray = copy_of(part_with(fleet, name, old), f"{name}-part-0", **{"pennant.dev/part-hash": "0"})
+    [part] = [work for work in works_of(fleet, name) if bulk in json.dumps(manifests_in(work))]
+    stray_work = copy_of(part, f"{part['metadata']['name']}0")
+    fleet.hub.create(stray)
+    fleet.hub.create(stray_work)
+    fleet.hub.delete("Work", part["metadata"]["name"], part["metadata"]["namespace"])
+    fleet.hub.apply(config_map("flags", name, {"key": new}))
     fleet.hub_daemon.start()
     wait_for(fleet, name, "Available", revision=1)
-    assert flags_on(fleet, name) == changed
+    assert flags_on(fleet, name) == new and fleet.member("member-1").get("ConfigMap", "bulk", name)
+    eventually(lambda: "part-0" not in snapshots_of(fleet, name))
+    eventually(lambda: stray_work["metadata"]["name"] not in json.dumps(works_of(fleet, name)))
 
-    edit(fleet, name, strategy={"revision": 1})
-    wait_for(fleet, name, "Available", "pinned")
     fleet.hub_daemon.kill()
-    fleet.hub.delete(SNAPSHOT, f"{name}-1-0")
+    fleet.hub.delete(SNAPSHOT, part_with(fleet, name, old)["metadata"]["name"])
+    edit(fleet, name, strategy={"revision": 0})
     fleet.hub_daemon.start()
-    wait_for(fleet, name, "RevisionUnavailable", "revision 1")
-    assert (holders(fleet, name), flags_on(fleet, name)) == (before, changed)
-    edit(fleet, name, strategy={"revision": None})
-    wait_for(fleet, name, "Available", revision=2)
-    assert holders(fleet, name) == before
+    wait_for(fleet, name, "RevisionUnavailable", "revision 0")
+    assert (holders(fleet, name), flags_on(fleet, name)) == (before, new)
+
+    # Every revision has this part. The next one writes it again, whether it is lost or damaged.
+    for latest, is_damaged in ((2, False), (3, True)):
+        fleet.hub_daemon.kill()
+        shared = part_with(fleet, name, bulk)
+        fleet.hub.delete(SNAPSHOT, shared["metadata"]["name"])
+        if is_damaged:
+            fleet.hub.create(copy_of(shared, shared["metadata"]["name"]) | {"spec": {"packed": "damaged"}})
+            fleet.hub.apply(config_map("more", name))
+        edit(fleet, name, strategy={"revision": 1})
+        fleet.hub_daemon.start()
+        eventually(lambda latest=latest: status_of(fleet, name)["rollout"]["latestRevision"] == latest, 30)
+        wait_for(fleet, name, "Available", "pinned", revision=1)
+        assert part_with(fleet, name, bulk)["spec"] == shared["spec"]
+    assert (holders(fleet, name), flags_on(fleet, name)) == (before, new)
     remove(fleet, name)
 
 
@@ -158,8 +235,8 @@ def test_secret_value_is_found_only_in_secrets(fleet, name):
     commands = [["status", name], ["explain", name], ["render", name, "--cluster=member-1"]]
     commands += [["rollout", "history", name], ["get", "works", "-o", "yaml"]]
     places = {
-        "snapshots": json.dumps(snapshots_of(fleet, name)),
-        "works": json.dumps(works_of(fleet, name)),
+        "snapshots": as_text([*snapshots_of(fleet, name).values()]),
+        "works": as_text(works_of(fleet, name)),
         "status": json.dumps(status_of(fleet, name)),
         "events": json.dumps([cluster.list("Event.") for cluster in (fleet.hub, member)]),
         "inventory": json.dumps(member.list("AppliedWork")),

@@ -19,6 +19,7 @@ from e2e.selection.samples import CONFIG_MAP, override, rule
 from e2e.support import etcd
 from e2e.support.audit import AGENT
 from e2e.support.objects import CRP, condition, config_map, is_true, manifest, namespace
+from e2e.support.packed import objects_in
 from e2e.support.waiting import consistently, eventually
 
 SYSTEM, KEY = "pennant-system", "pennant-hub-key"
@@ -153,7 +154,7 @@ def test_hub_rewound_by_an_etcd_snapshot_rolls_nothing_back_until_approved(fleet
 
 def _key_ids(fleet, name):
     snapshots = fleet.hub.list("ClusterResourceSnapshot", labels=f"pennant.dev/placement={name}")
-    stored = [obj for snapshot in snapshots for obj in snapshot["spec"]["selectedResources"]]
+    stored = [obj for snapshot in snapshots for obj in objects_in(snapshot)]
     return {obj["encrypted"].split(".")[1] for obj in stored if "encrypted" in obj}
 
 

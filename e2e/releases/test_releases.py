@@ -21,6 +21,7 @@ from e2e.support.objects import (
     opened_namespace,
     uid,
 )
+from e2e.support.packed import as_text, manifests_in
 from e2e.support.waiting import eventually
 from e2e.tenancy.teams import binding
 
@@ -128,7 +129,7 @@ def test_a_chart_is_installed_upgraded_through_a_canary_rolled_back_and_removed(
     assert [secret_on(member, name) for member in members] == [secret] * 3
     assert fleet.hub_daemon.metric(RENDERINGS) == 0
 
-    shown = [json.dumps(stored(fleet, name)), fleet.hub_daemon.logs(), planned]
+    shown = [as_text(stored(fleet, name)), fleet.hub_daemon.logs(), planned]
     shown += [
         fleet.pennant(*words).stdout for words in (("render", name, "--cluster=member-2"), ("chart", "list"))
     ]
@@ -288,7 +289,7 @@ def test_a_teams_release_is_confined(fleet, name, repository, tmp_path):
     team.apply(release(name, chart, name, skipCRDs=True, values={"clusterWide": False, "hooks": False}))
     eventually(lambda: is_true(hub.get("ResourcePlacement", name, name), "Ready"), 60)
     (work,) = hub.list("Work", labels=f"pennant.dev/placement={name}")
-    assert all("pennant-tenant" in json.dumps(each) for each in work["spec"]["workload"]["manifests"])
+    assert {"pennant-tenant" in json.dumps(each) for each in manifests_in(work)} == {True}
     rendered = fleet.pennant(
         "render", name, "-n", name, f"--cluster={member.name}", kubeconfig=team.kubeconfig
     ).stdout

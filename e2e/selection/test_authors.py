@@ -5,6 +5,7 @@ import json
 from e2e.cli.support import as_file
 from e2e.selection.samples import PULLER, RANGE, default_account, names
 from e2e.support.objects import CRP, config_map, custom_kind, manifest, namespace, placement, service, uid
+from e2e.support.packed import manifests_in
 from e2e.support.waiting import eventually
 
 ON = ["member-1"]
@@ -104,7 +105,7 @@ def test_a_version_that_only_the_hub_has_is_sent_once_it_is_written(fleet, name)
 
     def sent():
         [work] = hub.list("Work", labels=f"pennant.dev/placement={name}")
-        owls = (m for m in work["spec"]["workload"]["manifests"] if m["kind"] == "Owl")
+        owls = (m for m in manifests_in(work) if m["kind"] == "Owl")
         return {m["metadata"]["name"]: m["apiVersion"].removeprefix(f"{group}/") for m in owls}
 
     try:

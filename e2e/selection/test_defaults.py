@@ -7,12 +7,13 @@ import pytest
 from e2e.cli.support import as_file
 from e2e.selection.samples import DEPLOYMENT, override, rule
 from e2e.support.objects import CRP, deployment, manifest, namespace, placement, service
+from e2e.support.packed import manifests_in
 from e2e.support.waiting import eventually
 
 
 def delivered(fleet, name):
     [work] = fleet.hub.list("Work", labels=f"pennant.dev/placement={name}")
-    manifests = work["spec"]["workload"]["manifests"]
+    manifests = manifests_in(work)
     return {m["kind"]: {key: value for key, value in m.items() if key != "x-pennant"} for m in manifests}
 
 

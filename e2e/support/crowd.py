@@ -8,7 +8,9 @@ import time
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from e2e.support.packed import manifests_in
 from pennant_agent.membership.apis import enablements
+from pennant_agent.work.model.orders import ABILITIES
 from pennant_common import __version__
 from pennant_common.api import names
 from pennant_common.api.conditions import timestamp
@@ -49,7 +51,7 @@ async def until(check, timeout=60.0):
     return result
 
 
-def status_for(work, failure=None):
+def status_for(work, failure=None, parts=()):
     """What an agent would report: all is well, or every manifest has failed with this message."""
     state = {"status": "False" if failure else "True", "reason": "Simulated", "message": failure or ""}
     state |= {
@@ -59,13 +61,15 @@ def status_for(work, failure=None):
     if names.WITHDRAW in work["metadata"].get("annotations", {}):
         return {"conditions": [{**state, "type": "Withdrawn", "status": "True"}]}
     conditions = [{"type": type_, **state} for type_ in ("Applied", "Available")]
-    manifests = work["spec"]["workload"]["manifests"]
+    manifests = [manifest for each in (work, *parts) for manifest in manifests_in(each)]
+    is_slim = not failure and "packed" in work["spec"]["delivery"].get("requires", ())
     entries = [
         {"identifier": _identifier(ordinal, manifest), "conditions": conditions}
-        for ordinal, manifest in enumerate(manifests[:100])
+        for ordinal, manifest in enumerate(() if is_slim else manifests[:100])
     ]
-    counts = dict.fromkeys(["total", *(["failed"] if failure else ["applied", "available"])], len(manifests))
-    return {"conditions": conditions, "counts": counts, "manifestConditions": entries}
+    counts = dict.fromkeys(["total", "applied", "available", "failed"], 0)
+    counts |= dict.fromkeys(["total", *(["failed"] if failure else ["applied", "available"])], len(manifests))
+    return {"conditions": conditions, "counts": counts, "manifestConditions": entries or None}
 
 
 def _identifier(ordinal, manifest):
@@ -109,7 +113,9 @@ class Crowd:
         await until(lambda: all(self._clusters.get(Key("", name)) for name in self.names), 60 + count)
 
     async def answer_directly(self, work, failure=None):
-        await self._write_status(key_of(work), status_for(work, failure))
+        (namespace, head), hashes = key_of(work), work["spec"]["delivery"].get("partHashes", ())
+        parts = [await self.hub.find(WORKS, f"{head}.{each}", namespace) for each in hashes]
+        await self._write_status(key_of(work), status_for(work, failure, filter(None, parts)))
 
     async def _enrol(self, number):
         name, key = f"simulated-{number:04}", sealing.public_key_of(sealing.new_private_key())
@@ -144,6 +150,8 @@ class Crowd:
             "clusterID": cluster,
             "healthy": True,
             "agentVersion": __version__,
+            "abilities": sorted(ABILITIES),
+            "abilitiesVersion": __version__,
             "kubernetesVersion": "v1.34.0",
             "apiEnablements": self._apis,
             "nodeSummary": {"totalNum": 8, "readyNum": 8},
@@ -172,4 +180,5 @@ def _unanswered(work):
     }
     if names.WITHDRAW in metadata.get("annotations", {}):
         return "Withdrawn" not in answered and work
-    return "hash" in work["spec"].get("delivery", {}) and "Applied" not in answered and work
+    delivery = work["spec"].get("delivery", {})
+    return "hash" in delivery and not delivery.get("part") and "Applied" not in answered and work

@@ -16,6 +16,7 @@ from e2e.support.objects import (
     uid,
     workload,
 )
+from e2e.support.packed import entries_of
 from e2e.support.waiting import eventually
 from e2e.tenancy.teams import ACCOUNT, CLUSTERS, RBAC, annotate, binding, fixed, role
 
@@ -99,7 +100,7 @@ def test_a_closed_namespace_tells_nothing_of_what_strangers_put_there_later(flee
         assert condition(work, "Applied")["observedGeneration"] == work["metadata"]["generation"]
         assert "data-db-0" not in json.dumps(work["status"])
         assert not any(work["status"].get("readyReplicas", {}).values())
-        return {entry["identifier"]["name"]: entry for entry in work["status"]["manifestConditions"]}
+        return entries_of(work)
 
     member = fleet.member(MEMBER)
     member.apply(namespace(name))

@@ -9,9 +9,10 @@ import pytest
 import yaml
 
 from e2e.membership.support import home, identity_of
-from e2e.placement.support import edit, matching, status_of, tags, wait_for, web
+from e2e.placement.support import edit, matching, status_of, tags, wait_for, web, works_of
 from e2e.selection.samples import PULLER, RANGE, default_account, override, resource_placement, rule
 from e2e.support.objects import autoscaler, config_map, is_true, manifest, namespace
+from e2e.support.packed import manifests_in
 from e2e.support.waiting import eventually
 
 RELEASE = "7b1bb92"
@@ -180,3 +181,51 @@ def test_upgrade_removes_a_leaked_secret_and_leaves_what_may_be_the_members_own(
     edit(fleet, "app", strategy={"revision": 0})
     wait_for(fleet, "app", "Available", revision=0, timeout=40)
     assert on_members(fleet, "app") == before
+
+
+def test_a_member_gets_the_form_that_its_agent_reads_through_an_upgrade_and_a_downgrade(fleet, tmp_path):
+    hub, (member, old) = fleet.hub, fleet.members
+    unpack_release(tmp_path)
+    install(tmp_path, "pennant-hub", hub, fleet.hub_daemon)
+    for each in fleet.members:
+        install(tmp_path, "pennant-agent", each, fleet.agent(each))
+        # As if it had joined with the release, which says nothing of what it can read.
+        silent = {"status": {"membership": {"cluster": {"abilities": None}}}}
+        hub.patch("Work", "membership", silent, home(each.name), subresource="status")
+    bulk = [config_map(f"bulk-{n}", "app", {"key": str(n) * 300_000}) for n in range(4)]
+    secret = manifest("v1", "Secret", "password", "app", stringData={"key": "value"})
+    fleet.place("app", web("app"), secret, config_map("flags", "app"), *bulk, strategy={"autoRollback": True})
+
+    def workloads():
+        return {key: found for key, found in on_members(fleet, "app").items() if key[3] != "flags"}
+
+    def has_packed_works(cluster):
+        works = [w for w in works_of(fleet, "app") if w["metadata"]["namespace"] == home(cluster.name)]
+        assert sum(len(manifests_in(work)) for work in works) == 8, "parts are missing or left over"
+        return any("packed" in work["spec"]["workload"] for work in works)
+
+    def edit_flags(revision):
+        hub.apply(config_map("flags", "app", {"key": str(revision)}))
+        wait_for(fleet, "app", "Available", revision=revision, timeout=40)
+        assert all(m.get("ConfigMap", "flags", "app")["data"]["key"] == str(revision) for m in fleet.members)
+
+    before, stored = workloads(), orders(fleet)
+    install(CHECKOUT, "pennant-hub", hub, fleet.hub_daemon)
+    install(CHECKOUT, "pennant-agent", member, fleet.agent(member))
+    eventually(lambda: "packed" in hub.get("MemberCluster", member.name)["status"]["agentAbilities"], 30)
+    fleet.pennant("rollout", "status", "app", "--timeout=40s")
+    assert orders(fleet) == stored
+    edit_flags(1)
+    eventually(lambda: has_packed_works(member) and not has_packed_works(old))
+
+    install(tmp_path, "pennant-agent", member, fleet.agent(member))
+    eventually(lambda: not has_packed_works(member), 30)
+    edit_flags(2)
+    eventually(lambda: not has_packed_works(member))
+
+    install(CHECKOUT, "pennant-agent", member, fleet.agent(member))
+    fleet.hub_daemon.restart()  # so that the release's revision is read from its snapshots
+    edit(fleet, "app", strategy={"revision": 0})
+    wait_for(fleet, "app", "Available", revision=0, timeout=40)
+    assert member.get("ConfigMap", "flags", "app")["data"] == {"key": "value"}
+    assert workloads() == before

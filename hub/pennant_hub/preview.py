@@ -54,7 +54,12 @@ from pennant_hub.placement.revisions.selection.rules import Rules
 from pennant_hub.placement.revisions.selection.select import select
 from pennant_hub.placement.revisions.selection.store import Candidate, Filter, FixedStore, candidate_of
 from pennant_hub.placement.revisions.selection.strip import strip
-from pennant_hub.placement.revisions.snapshots.codec import snapshot_name, snapshot_resource, unpack
+from pennant_hub.placement.revisions.snapshots.codec import (
+    snapshot_names,
+    snapshot_resource,
+    stored_in,
+    unpack,
+)
 from pennant_hub.placement.revisions.snapshots.history import History, snapshot_view
 from pennant_hub.placement.revisions.workloads import BUILT_IN_SCALING, UNDIVIDED
 from pennant_hub.placement.status.entries import entries, worst_first
@@ -141,9 +146,10 @@ __all__ = [
     "selector_at",
     "selector_update",
     "selectors_in_force",
-    "snapshot_name",
+    "snapshot_names",
     "snapshot_resource",
     "snapshot_view",
+    "stored_in",
     "strip",
     "unpack",
     "unpack_chart",

@@ -13,6 +13,7 @@ from pennant_agent.membership.failure_log import Complaint
 from pennant_agent.membership.membership_work import Mailbox
 from pennant_agent.membership.waker import Waker
 from pennant_agent.work.informers.pods import PodInformer
+from pennant_agent.work.model.orders import ABILITIES
 from pennant_common import __version__
 from pennant_common.kube.errors import KubeError
 from pennant_common.kube.informer import Informer
@@ -117,6 +118,8 @@ class Reporter:
         report |= {
             "clusterID": self._agent.cluster_id,
             "agentVersion": __version__,
+            "abilities": sorted(ABILITIES),
+            "abilitiesVersion": __version__,
             "healthy": self._health.healthy,
             "message": None if self._health.healthy else self._fault or reported.get("message"),
         }

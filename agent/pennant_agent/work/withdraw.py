@@ -62,7 +62,8 @@ def delete_option_of(order: Order, inventory: Inventory) -> DeleteOption | None:
         return LET_GO
     if "deleteOption" in order.content.unreadable:
         raise Refused("InvalidWork", f"nothing is removed, since {order.content.problem}")
-    stands_in = order.uid != inventory.uid and not order.content.manifests  # as from `pennant prune`
+    is_empty = not order.content.manifests and order.delivery.parts == 1
+    stands_in = order.uid != inventory.uid and is_empty  # as from `pennant prune`
     says_nothing = order.delivery.pending or stands_in
     return order.spec.delete_option or (inventory.delete_option if says_nothing else None)
 

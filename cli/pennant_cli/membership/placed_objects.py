@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from pennant_cli.work_manifests import manifests_of, part_names
 from pennant_common.api import names
 from pennant_common.api.applying import DeleteOption, ResourceIdentifier
 from pennant_common.api.resources import MANIFEST_WORKS, WORKS
@@ -76,11 +77,17 @@ async def holdings_of(hub: Client, cluster: str) -> list[Holding]:
             works = await hub.list(kind, names.cluster_namespace(cluster), page_size=20)
         except NotFound:
             continue  # the hub does not serve this kind
-        heads = {name_of(work): work for work in works}
-        for work in works:
-            is_part = dig(work, "spec", "delivery", "part", default=0) > 0
-            found += in_work(work, heads.get(name_of(work).rpartition(".")[0], work) if is_part else work)
+        by_name = {name_of(work): work for work in works}
+        heads = {name: head for head in works if not _is_part(head) for name in part_names(head)}
+        for name, work in by_name.items():
+            # A part that its head does not list is of another revision.
+            if name in heads or not (_is_part(work) and name.rpartition(".")[0] in by_name):
+                found += in_work(work, heads.get(name))
     return found
+
+
+def _is_part(work: Obj) -> bool:
+    return bool(dig(work, "spec", "delivery", "part"))
 
 
 def in_work(work: Obj, head: Obj | None = None) -> list[Holding]:
@@ -93,7 +100,7 @@ def in_work(work: Obj, head: Obj | None = None) -> list[Holding]:
     plurals = {_identity(each).group_kind: each.get("resource") for each in reported}
     namespaced = {_identity(each).group_kind for each in reported if each.get("namespace")}
     found = []
-    for manifest in dig(work, "spec", "workload", "manifests", default=()):
+    for manifest in manifests_of(work):
         identity = _identity_of(manifest)
         if not identity.namespace and identity.group_kind in namespaced:
             identity = identity._replace(namespace="default")

@@ -18,6 +18,7 @@ from pennant_cli.operations.tables import PLACEMENTS, Column
 from pennant_cli.operations.text import Cell, Columns, columns, show, state
 from pennant_cli.operations.watches import following
 from pennant_cli.target import Target
+from pennant_cli.work_manifests import readable
 from pennant_common.api.names import cluster_namespace
 from pennant_common.api.resources import MEMBER_CLUSTERS, WORKS
 from pennant_common.kube.client import Client
@@ -54,7 +55,7 @@ async def print_listing(at: Target, listing: Listing, output: str | None, watch:
         if watch:
             await _watch(hub, listing, output, clusters is not None)
         elif output in ("json", "yaml"):
-            objects = [_exported(obj) for obj in found]
+            objects = [_exported(obj) for obj in await readable(hub, found, {key_of(o): o for o in found})]
             emit(objects[0] if listing.name and len(objects) == 1 else as_list(objects), output)
         elif found:
             table = _Table(
@@ -126,7 +127,8 @@ async def _watch(hub: Client, listing: Listing, output: str | None, with_cluster
     ):
         news, leases = _News(_Table(listing, output, {}, NO_SILENCE), output), SilenceReader(hub)
         while True:
-            news.tell(
+            await news.tell(
+                hub,
                 sorted(followed.items(), key=key_of),
                 _silent(clusters.items()),
                 await _silence(leases, listing),
@@ -143,11 +145,11 @@ class _News:
         self._printed: dict[Key, list[str]] = {}
         self._needs_header = True
 
-    def tell(self, objects: list[Obj], silent: dict[str, str], silence: Silence) -> None:
+    async def tell(self, hub: Client, objects: list[Obj], silent: dict[str, str], silence: Silence) -> None:
         before, self._objects = self._objects, {key_of(obj): obj for obj in objects}
         changed = [obj for key, obj in self._objects.items() if obj is not before.get(key)]
         if self._output in ("json", "yaml"):
-            for obj in changed:
+            for obj in await readable(hub, changed, self._objects):
                 emit(_exported(obj), self._output, one_of_many=True)
             return
         table, rows = self._table, []

@@ -5,9 +5,17 @@ from typing import NamedTuple
 
 from pennant_common.kube.client import Client
 from pennant_common.kube.errors import NotFound
-from pennant_common.kube.objects import Identity, Key, Obj, dig
+from pennant_common.kube.objects import Identity, Key, Obj
 from pennant_common.protocol import sealing
-from pennant_hub.preview import History, is_envelope, snapshot_name, snapshot_resource, snapshot_view, unpack
+from pennant_hub.preview import (
+    History,
+    is_envelope,
+    snapshot_names,
+    snapshot_resource,
+    snapshot_view,
+    stored_in,
+    unpack,
+)
 from pennant_hub.stored import Keyring, Unreadable, is_encrypted, owner_selector
 
 
@@ -53,9 +61,8 @@ class Archive:
         if (master := self.history.whole.get(index)) is None:
             raise Unreadable(self.absence(index))
         key, resource = self._key, snapshot_resource(self._key)
-        names = [snapshot_name(key, index, part) for part in range(master.parts)]
         try:
-            parts = [await self._hub.get(resource, name, key.namespace) for name in names]
+            parts = [await self._hub.get(resource, name, key.namespace) for name in snapshot_names(master)]
         except NotFound:
             raise Unreadable(f"revision {index} of {key} has just been pruned") from None
         try:
@@ -63,10 +70,7 @@ class Archive:
                 return Contents(*unpack(parts, self._keys))
         except Unreadable:
             pass  # written under a key that is lost, so it is read as by anyone who lacks the key
-        objects, overrides = (
-            [obj for part in parts for obj in dig(part, "spec", field, default=[])]
-            for field in ("selectedResources", "overrides")
-        )
+        objects, overrides = stored_in(parts)
         closed = frozenset(Identity.of(obj) for obj in (*objects, *overrides) if is_encrypted(obj))
         return Contents([*map(_by_name, objects)], [*map(_by_name, overrides)], closed)
 

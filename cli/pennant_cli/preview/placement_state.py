@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pennant_cli.preview import charts
 from pennant_cli.preview.archive import Archive, Contents
 from pennant_cli.preview.hub_state import HubState
+from pennant_cli.work_manifests import manifests_of
 from pennant_common.api.resources import WORKS
 from pennant_common.kube.objects import Identity, Obj, dig
 from pennant_hub.preview import (
@@ -32,8 +33,8 @@ _WORKS_A_PAGE = 50
 @dataclass(frozen=True, kw_only=True)
 class LivePlacement(PlacementState):
     archive: Archive
-    delivered: dict[tuple[str, int], list[Obj]] = field(default_factory=dict)
-    """The manifests in Works, by delivery hash and part, so that equal Works share them."""
+    delivered: dict[tuple[str, str], list[Obj]] = field(default_factory=dict)
+    """The manifests in Works, by name and delivery hash, so that equal Works share them."""
     heads: dict[str, Obj] = field(default_factory=dict)
     """By cluster: the head Work, without its manifests."""
     closed: set[Identity] = field(default_factory=set)
@@ -53,8 +54,8 @@ class LivePlacement(PlacementState):
     def manifests_on(self, cluster: str) -> list[Obj]:
         """What the cluster's Works hold, with Secrets sealed."""
         head = self.works[cluster].live if cluster in self.works else None
-        parts = range(head.parts if head else 0)
-        return [obj for part in parts if head for obj in self.delivered.get((head.hash, part), ())]
+        parts = [(head.key.name, head.hash), *head.further_parts.items()] if head else []
+        return [obj for part in parts for obj in self.delivered.get(part, ())]
 
 
 async def placement_of(hub_state: HubState, obj: Obj, *more_revisions: int | None) -> LivePlacement:
@@ -94,8 +95,8 @@ async def _read_works(hub_state: HubState, placed: LivePlacement) -> dict[str, W
     async for page in hub_state.client.pages(WORKS, labels=selector, page_size=_WORKS_A_PAGE):
         for work in page.items:
             views.append(view := work_view(work))
-            manifests = dig(work, "spec", "workload", "manifests", default=[])
-            placed.delivered.setdefault((view.hash, view.part), manifests)
+            if (view.key.name, view.hash) not in placed.delivered:
+                placed.delivered[view.key.name, view.hash] = manifests_of(work)
             if view.cluster and view.part == 0:
                 placed.heads[view.cluster] = work | {"spec": {**work.get("spec", {}), "workload": {}}}
     return by_cluster([view for view in views if view.cluster])

@@ -189,6 +189,8 @@ class MemberClusterStatus(Model):
     """The generation that this status describes."""
     agent_version: str | None = None
     """The agent's version."""
+    agent_abilities: list[str] | None = None
+    """What the agent says it can read in a Work. With `packed`, the hub packs the Works that it writes."""
     kubernetes_version: str | None = None
     """The member's Kubernetes version."""
     api_enablements: list[ApiEnablement] | None = None

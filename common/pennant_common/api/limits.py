@@ -4,7 +4,9 @@ KIB = 1024
 MIB = 1024 * KIB
 
 OBJECT_BYTES = int(1.4 * MIB)  # as JSON; room for a full 1 MiB ConfigMap or Secret
-PART_BYTES = 800 * KIB  # of a snapshot or Work; a larger object sits alone
+PART_BYTES = 128 * KIB  # of a snapshot or Work, as JSON before packing; a larger object sits alone
+PLAIN_PART_BYTES = 800 * KIB  # of a Work for an agent that cannot read packed ones
+UNPACKED_BYTES = 2 * MIB  # what one packed part may expand to
 REVISION_OBJECTS = 10_000
 REVISION_BYTES = 64 * MIB
 ORPHAN_SAMPLE = 20

@@ -119,6 +119,11 @@ class ClusterReport(Model):
     """Why not."""
     agent_version: str | None = None
     """The agent's version."""
+    abilities: list[str] | None = None
+    """What the agent can read in a Work, by the names in `delivery.requires`."""
+    abilities_version: str | None = None
+    """The version that wrote `abilities`. They count only if that is `agentVersion`, since an older agent
+    leaves in place the fields that it does not know."""
     kubernetes_version: str | None = None
     """The cluster's Kubernetes version."""
     credential_expiry: Timestamp | None = None

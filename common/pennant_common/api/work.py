@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -15,6 +16,7 @@ from pennant_common.api.applying import (
 )
 from pennant_common.api.base import Condition, Count, Manifest, Model, Object
 from pennant_common.api.kind_profile import KindProfileSpec
+from pennant_common.api.limits import REVISION_OBJECTS
 from pennant_common.api.membership import MembershipOrder, MembershipReport
 
 # A reserved top-level key of a manifest in a Work. It never reaches the member, and holds:
@@ -38,13 +40,22 @@ FAILURE_REASONS = frozenset(
 )
 NOT_TRACKABLE = "NotTrackable"  # the reason of a True Available that nothing confirms
 
+AGENT_TOO_OLD = "AgentTooOld"  # the reason for refusing an ability or a directive that the agent lacks
+
 # The reason of Applied, or of Withdrawn, while a restored hub's order waits for approval.
 HELD_AFTER_RESTORE = "HeldAfterRestore"
 
 
-def part_name(head: str, part: int) -> str:
-    """The name of a Work that carries a further part of the Work `head`."""
+def part_name(head: str, part: int | str) -> str:
+    """The name of a Work that carries a further part of the Work `head`, by its number or its hash."""
     return f"{head}.{part}" if part else head
+
+
+def further_parts(head: str, hash_: str, parts: int, part_hashes: Sequence[str]) -> dict[str, str]:
+    """The names of the Works that complete a head, in order, with the hash that each must have."""
+    if part_hashes:
+        return {part_name(head, each): each for each in part_hashes}
+    return {part_name(head, number): hash_ for number in range(1, parts)}
 
 
 class GeneratedField(Model):
@@ -65,17 +76,27 @@ class Workload(Model):
     """Whole Kubernetes objects."""
 
 
+class PackableWorkload(Workload):
+    """The objects to put on the member. The hub packs them for an agent that can read that."""
+
+    packed: str | None = None
+    """In place of `manifests`: the same JSON, compressed with gzip, in base64. Only the hub sets it."""
+
+
 class Delivery(Model):
     """Ties together the Works that carry one revision. Hand-written Works leave it out."""
 
     pending: bool | None = None
     """The cluster is chosen but has no revision yet. The agent does nothing."""
     hash: str | None = None
-    """The same in all parts of one revision. The agent waits until it is."""
+    """Identifies the content. A further part counts only if it has the hash that its head asks for."""
     part: Count = 0
-    """Part 0 is the head, which takes orders and has the status. Part N is named `<head>.N`."""
-    parts: Annotated[int, Field(ge=1, le=1000)] = 1
-    """How many parts there are."""
+    """0 in the head, which takes orders and has the status. 1 in each part of `partHashes`."""
+    parts: Annotated[int, Field(ge=1, le=REVISION_OBJECTS + 1)] = 1
+    """How many parts there are, with the head."""
+    part_hashes: list[str] | None = None
+    """In a packed head: the hashes of its further parts, in order. Each is the Work `<head>.<hash>`.
+    Without this list, part N is the Work `<head>.N`, and has the head's hash."""
     serial: Count | None = None
     """Changes when a withdraw order is taken back, so that its echo cannot count for a later one."""
     requires: list[str] | None = None
@@ -87,11 +108,14 @@ class Delivery(Model):
     revision_without_hooks: int | None = None
     """With hooks: a higher revision that the cluster has applied, and that had none to record it by."""
 
+    def further_parts(self, head: str) -> dict[str, str]:
+        return further_parts(head, self.hash or "", self.parts, self.part_hashes or ())
+
 
 class WorkSpec(Model):
     """What a member is to hold, and how to put it there."""
 
-    workload: Workload = Field(default_factory=Workload)
+    workload: PackableWorkload = Field(default_factory=PackableWorkload)
     """The objects."""
     delivery: Delivery | None = None
     """Set by the hub on the Works of a placement."""
@@ -290,7 +314,7 @@ class WorkStatus(Model):
     hook: HookStatus | None = None
     """The hook that the Work waits for."""
     manifest_conditions: list[ManifestCondition] | None = None
-    """At most 100 objects, worst first."""
+    """At most 100 objects, worst first. A packed Work leaves out those that are simply available."""
     mirrored: list[MirroredObject] | None = None
     """With Mirror, the mirrored objects that `manifestConditions` leaves out."""
     kept: list[KeptObject] | None = None

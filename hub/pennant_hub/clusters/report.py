@@ -58,6 +58,7 @@ def _report(said: ClusterReport, apis: Apis | None) -> Report:
     resources = _resources(said.resource_summary) if said.resource_summary else None
     facts = {
         "agentVersion": plain(said.agent_version or "", 64),
+        "agentAbilities": _abilities(said),
         "kubernetesVersion": plain(said.kubernetes_version or "", 64),
         "credentialExpiry": expiry and timestamp(expiry),
         "hasRecoveryToken": said.has_recovery_token,
@@ -79,6 +80,11 @@ def _report(said: ClusterReport, apis: Apis | None) -> Report:
         apis=apis,
         has_recovery_token=bool(said.has_recovery_token),
     )
+
+
+def _abilities(said: ClusterReport) -> list[str]:
+    is_current = said.abilities_version == said.agent_version
+    return [plain(name, 32) for name in (said.abilities or [])[:32]] if is_current else []
 
 
 def _seconds(stamp: str | None) -> float | None:

@@ -12,6 +12,7 @@ from pennant_common.api.virtual import VIRTUAL_CLUSTER
 from pennant_common.kube import objects
 from pennant_common.kube.objects import Obj
 from pennant_common.kube.quantity import parse_quantity
+from pennant_common.protocol.packed import PACKED
 from pennant_hub.clusters.apis import Apis, Kind, apis_of
 
 _NOT_FACTS = ("conditions", "observedGeneration", "apiEnablements", "pinned")
@@ -55,6 +56,7 @@ class ClusterView:
     orphans: frozenset[str] = frozenset()  # the placements whose objects run there with no Work
     cluster_scoped: frozenset[tuple[str, str]] = frozenset()  # of the kinds that are not built in
     version: str = ""  # of Kubernetes
+    reads_packed: bool = False  # its agent says so
     stored: Stored = field(default=Stored(), compare=False, repr=False)
 
     @property
@@ -96,6 +98,7 @@ def view_of(obj: Obj) -> ClusterView:
         orphans=frozenset(filter(None, (each.get("placement") for each in status.get("orphans") or ()))),
         cluster_scoped=stored.apis.cluster_scoped if stored.apis else frozenset(),
         version=status.get("kubernetesVersion", ""),
+        reads_packed=PACKED in (status.get("agentAbilities") or ()),
         stored=stored,
     )
 

@@ -55,7 +55,7 @@ class Deletion:
         copies = self._copies(placement)
         if not copies:
             await self._charts.delete(placement)
-            await self._snapshots.delete(self._snapshots.history(placement.key).snapshots)
+            await self._snapshots.delete_all(placement.key)
             return None
         abandon = placement.spec.strategy.delete_strategy.propagation_policy == "Abandon" or bool(
             placement.invalid and not placement.spec.resource_selectors

@@ -99,8 +99,7 @@ class Delivery:
             return
         in_use = {rollout.latest_revision, *revisions_needed(rollout, self.works.revisions_of(placement.key))}
         revisions.loaded = {index: each for index, each in revisions.loaded.items() if index in in_use}
-        history = self.snapshots.history(placement.key)
-        await self.snapshots.delete(history.expired(placement.spec.revision_history_limit, in_use))
+        await self.snapshots.prune(placement.key, placement.spec.revision_history_limit, in_use)
         await self.reviser.charts.prune(placement.key, revisions.loaded.values())
 
     def _aim(self, placement: PlacementView, revisions: Revisions) -> RolloutStatus:

@@ -1,13 +1,15 @@
-"""The size limits of a revision, and splitting one into parts that fit in etcd."""
+"""The size limits of a revision, and splitting one into parts that mostly stay the same through an edit."""
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 
 import orjson
 
 from pennant_common.api import limits
-from pennant_common.kube.objects import Obj, key_of
+from pennant_common.kube.objects import Identity, Obj, key_of
 
 
 class TooLarge(Exception):
@@ -31,18 +33,30 @@ def check_limits(objects: Sequence[Obj]) -> None:
             raise TooLarge(f"with {_describe(obj)} the objects pass the limit of 64 MiB; split the placement")
 
 
-def split(objects: Iterable[Obj], limit: int = limits.PART_BYTES) -> list[list[Obj]]:
-    """Keeps the order. There is always a first part, and an object over the limit sits alone."""
-    parts: list[list[Obj]] = [[]]
-    used = 0
-    for obj in objects:
-        size = len(orjson.dumps(obj)) + 1
-        if parts[-1] and used + size > limit:
-            parts.append([])
-            used = 0
-        parts[-1].append(obj)
-        used += size
+def split(objects: Sequence[Obj], limit: int = limits.PART_BYTES) -> list[slice]:
+    """Where the parts are. There is always one, and an object over the limit sits alone.
+
+    A run that is too large is cut before the object whose name has the lowest hash. Cuts thus go by names
+    and not by offsets, so an edited, new or removed object leaves the other parts as they were.
+    """
+    offsets = [0, *accumulate(len(orjson.dumps(obj)) + 1 for obj in objects)]
+    if offsets[-1] <= limit:
+        return [slice(0, len(objects))]
+    ranks = [hashlib.sha256(orjson.dumps([*Identity.of(obj)])).digest() for obj in objects]
+    parts, runs = [], [(0, len(objects))]
+    while runs:
+        start, end = runs.pop()
+        if end - start == 1 or offsets[end] - offsets[start] <= limit:
+            parts.append(slice(start, end))
+        else:
+            cut = min(range(start + 1, end), key=ranks.__getitem__)
+            runs += [(cut, end), (start, cut)]
     return parts
+
+
+def part_hash(digests: Iterable[bytes], key: str) -> str:
+    """Names a part by its objects, and by the key that its Secrets are encrypted with if it has any."""
+    return hashlib.sha256(b"".join([*digests, key.encode()])).hexdigest()[:24]
 
 
 def _describe(obj: Obj) -> str:

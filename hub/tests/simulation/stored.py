@@ -98,6 +98,7 @@ def cluster(name, env, drained, silent, ready_since):
         "spec": {"taints": taints},
         "status": {
             "conditions": [{"type": "Joined", "status": "True"}, ready],
+            "agentAbilities": ["packed"],
             "properties": {"pennant.dev/available-cpu": "100", "pennant.dev/available-memory": "100Gi"},
         },
     }

@@ -3,6 +3,8 @@
 It imports nothing from Pennant. A state is a value, so that a search can tell the ones that it has seen.
 """
 
+import base64
+import gzip
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import NamedTuple
@@ -136,7 +138,8 @@ class World(NamedTuple):
 @lru_cache(maxsize=50_000)
 def told_by(work):
     stored = orjson.loads(work or b"{}")
-    manifests = stored.get("spec", {}).get("workload", {}).get("manifests")
+    packed = stored.get("spec", {}).get("workload", {}).get("packed")
+    manifests = packed and orjson.loads(gzip.decompress(base64.b64decode(packed)))
     if not manifests or "pennant.dev/withdraw" in stored["metadata"]["annotations"]:
         return None
     spec = manifests[0]["spec"]

@@ -16,7 +16,7 @@ from pennant_common.api import limits, names
 from pennant_common.api.applying import ApplyStrategy
 from pennant_common.api.base import describe_invalid
 from pennant_common.api.manifest_work import ManifestWorkSpec
-from pennant_common.api.work import Delivery, WorkSpec, part_name
+from pennant_common.api.work import AGENT_TOO_OLD, Delivery, WorkSpec
 from pennant_common.kube.objects import (
     Identity,
     Obj,
@@ -29,9 +29,10 @@ from pennant_common.kube.objects import (
     uid_of,
 )
 from pennant_common.protocol.ordering import HOOKS, WAVES
+from pennant_common.protocol.packed import PACKED, UnpackError, manifests_in
 
 DIRECTIVES_KNOWN = frozenset({"sealed", "readOnly", "executor", "generated", "createOnly"})
-ABILITIES = DIRECTIVES_KNOWN | {"parts", HOOKS, WAVES}
+ABILITIES = DIRECTIVES_KNOWN | {"parts", HOOKS, WAVES, PACKED}
 TOO_DEEP = b""  # in place of a manifest that cannot be encoded
 _WHOLE = Delivery()
 
@@ -49,7 +50,7 @@ class Content:
 
     spec: WorkSpec  # without the manifests
     manifests: tuple[Manifest, ...]
-    size: int
+    size: int  # of the manifests, as the hub stores them
     problem: str | None
     unreadable: frozenset[str] = frozenset()  # the fields of the spec that were left out of `spec`
 
@@ -78,6 +79,10 @@ class Order:
     def head(self) -> WorkKey:
         is_part = self.delivery.part > 0
         return self.key._replace(name=self.key.name.rpartition(".")[0]) if is_part else self.key
+
+    @property
+    def is_packed(self) -> bool:
+        return PACKED in (self.delivery.requires or ())
 
     @property
     def only_diffs(self) -> bool:
@@ -114,13 +119,17 @@ def _read_content(kind: str, spec: Obj) -> Content:
         problem = f"{describe_invalid(error)}; correct it, or upgrade the agent"
         unreadable = frozenset(str(each["loc"][0]) for each in error.errors())
         parsed = WorkSpec.parse({key: value for key, value in settings.items() if key not in unreadable})
-    sized = [_read_manifest(each) for each in dig(spec, "workload", "manifests", default=())]
+    try:
+        sized = [_read_manifest(each) for each in manifests_in(spec)]
+    except UnpackError as error:
+        sized, problem = [], problem or str(error)
     if kind == "ManifestWork":
         if problem is None:
             problem, unreadable = _beyond_manifest_work(settings)
         takes_all = ApplyStrategy(when_to_take_over="Always", allow_co_ownership=True)
         parsed = parsed.model_copy(update={"apply_strategy": takes_all})
-    manifests, size = tuple(manifest for manifest, _ in sized), sum(size for _, size in sized)
+    manifests, packed = tuple(manifest for manifest, _ in sized), dig(spec, "workload", PACKED)
+    size = len(packed) if isinstance(packed, str) else sum(size for _, size in sized)
     return Content(parsed, manifests, size, problem, unreadable)
 
 
@@ -155,12 +164,11 @@ def whole_revision(head: Order, find: Callable[[WorkKey], Order | None]) -> tupl
     if head.content.problem:
         raise Refused("InvalidWork", head.content.problem)
     if unknown := sorted(set(head.delivery.requires or ()) - ABILITIES):
-        raise Refused("AgentTooOld", f"this agent cannot honour {', '.join(unknown)}; upgrade the agent")
+        raise Refused(AGENT_TOO_OLD, f"this agent cannot honour {', '.join(unknown)}; upgrade the agent")
     parts = [head.content]
-    for number in range(1, head.delivery.parts):
-        name = part_name(head.key.name, number)
+    for name, hash_ in head.delivery.further_parts(head.key.name).items():
         part = find(head.key._replace(name=name))
-        if part is None or (part.delivery.hash, part.delivery.part) != (head.delivery.hash, number):
+        if part is None or part.head != head.key or (part.delivery.hash or "") != hash_:
             raise Refused("WaitingForParts", f"waiting for the Work {name} of this revision", waiting=True)
         if part.content.problem:
             raise Refused("InvalidWork", f"in the Work {name}: {part.content.problem}")

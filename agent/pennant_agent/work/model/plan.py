@@ -14,7 +14,7 @@ from pennant_agent.work.model.outcome import Outcome, Refused
 from pennant_agent.work.model.packing import unpack
 from pennant_agent.work.model.query import BadPath
 from pennant_agent.work.model.settings import Configuration, ObjectSettings, problem_with
-from pennant_common.api.work import DIRECTIVES, GeneratedField
+from pennant_common.api.work import AGENT_TOO_OLD, DIRECTIVES, GeneratedField
 from pennant_common.kinds.builtin import CRD
 from pennant_common.kube.objects import Identity, Obj, dig
 from pennant_common.kube.resources import Resource
@@ -136,7 +136,7 @@ def _checked(item: Item, manifest: Obj) -> Item:
     _check_identity(item, manifest)
     directives = manifest.get(DIRECTIVES) or {}
     if unknown := sorted(directives.keys() - DIRECTIVES_KNOWN):
-        raise Refused("AgentTooOld", f"this agent cannot honour {', '.join(unknown)}; upgrade the agent")
+        raise Refused(AGENT_TOO_OLD, f"this agent cannot honour {', '.join(unknown)}; upgrade the agent")
     settings, is_source = item.settings, bool(directives.get("readOnly"))
     if "executor" in directives:
         account = _account(directives["executor"])

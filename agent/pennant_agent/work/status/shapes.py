@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pennant_agent.work.model.outcome import COMPLETED
 from pennant_agent.work.model.packing import canonical
 from pennant_agent.work.status.report import Report
-from pennant_agent.work.status.summary import Row, applied_of, conditions_of, counts_of
+from pennant_agent.work.status.summary import Row, applied_of, conditions_of, counts_of, rows_to_list
 from pennant_common.api.conditions import condition, find, settle
 from pennant_common.api.limits import KIB, STATUS_ENTRIES
 from pennant_common.api.work import APPLIED, AVAILABLE, DIFF_REPORTED
@@ -33,7 +33,8 @@ def status_of(report: Report, rows: Sequence[Row], previous: Obj, now: float) ->
         entries = _fitting((_manifest_status(row, report, before, settled) for row in worst), room)
         entries.sort(key=lambda entry: entry["resourceMeta"]["ordinal"])
         return status | ({"resourceStatus": {"manifests": entries}} if entries else {})
-    worst = heapq.nsmallest(STATUS_ENTRIES, rows, key=lambda row: row.rank)
+    listed = rows_to_list(report, rows)
+    worst = heapq.nsmallest(STATUS_ENTRIES, listed, key=lambda row: row.rank)
     serving = _serving(status, rows, previous, report.order.generation)
     room -= len(canonical(serving))
     protections = _fitting(report.protections, room // 4)
@@ -52,7 +53,7 @@ def status_of(report: Report, rows: Sequence[Row], previous: Obj, now: float) ->
     }
     status |= {name: part for name, part in parts.items() if part} | serving
     strategy = report.order.spec.report_back_strategy
-    if strategy and strategy.type == "Mirror" and len(entries) < len(rows):
+    if strategy and strategy.type == "Mirror" and len(entries) < len(listed):
         return _with_mirrored(status, rows, _STORED_BYTES - report.order.content.size - 16 * KIB)
     return status
 

@@ -12,6 +12,7 @@ from pennant_agent.work.status.verdict import UNTRACKED, Health, severity
 from pennant_common.api.conditions import condition
 from pennant_common.api.manifest_work import COMPLETE
 from pennant_common.api.work import APPLIED, AVAILABLE, DIFF_REPORTED, PRUNED, WITHDRAWN
+from pennant_common.kinds.builtin import is_built_in
 from pennant_common.kube.objects import Obj
 
 _MOST_CUSTOM_CONDITIONS = 8
@@ -42,6 +43,34 @@ class Row(NamedTuple):
             True,
         )
         return tests.index(True), self.ordinal
+
+
+def rows_to_list(report: Report, rows: Sequence[Row]) -> Sequence[Row]:
+    """A packed Work lists only the objects of which there is more to say than the counts do."""
+    order = report.order
+    if not order.is_packed:
+        return rows
+    back = order.spec.report_back_strategy
+    mirrors = back is not None and back.type == "Mirror"
+    # Rules pick objects by their kind's plural name, which previews on the hub learn from these entries.
+    has_rules = order.spec.manifest_configs or order.spec.delete_option
+    samples = {row.item.identity.group_kind: row.ordinal for row in rows} if has_rules else {}
+    return [
+        row
+        for row in rows
+        if not _is_plain(row)
+        or samples.get(row.item.identity.group_kind) == row.ordinal
+        or (mirrors and (row.is_mirrored or not is_built_in(row.item.identity.group)))
+    ]
+
+
+def _is_plain(row: Row) -> bool:
+    outcome, found = row.outcome, row.assessment
+    details = outcome.message or outcome.drifts or outcome.diffs or found.conditions or found.feedback
+    is_available = found.health.available is True and found.health.reason == AVAILABLE
+    return (
+        outcome.applied is True and not details and (is_available or row.item.settings.mode == "ReportDiff")
+    )
 
 
 def applied_of(row: Row, report: Report) -> Health:

@@ -11,8 +11,10 @@ from pennant_agent.work.model.plan import make_plan
 from pennant_agent.work.model.settings import Configuration
 from pennant_agent.work.pruner import still_kept
 from pennant_agent.work.withdraw import delete_option_of
+from pennant_common.api.applying import DeleteOption
 from pennant_common.kube.objects import Identity
 from pennant_common.kube.resources import CONFIG_MAPS, NAMESPACES, SECRETS
+from pennant_common.protocol.packed import pack_objects
 from pennant_common.protocol.sealing import new_private_key, public_key_of, seal_secret
 
 KEY = new_private_key()
@@ -119,6 +121,30 @@ def test_a_revision_needs_every_part_readable_and_with_its_hash():
     assert refusal(head).reason == refusal(head, part("old")).reason == "WaitingForParts"
     assert refusal(head, part("new", executor={})).reason == "InvalidWork"
     assert len(whole_revision(head, lambda _: part("new"))) == 2
+
+
+def packed_order(name, objects, **delivery):
+    workload = {} if objects is None else {"packed": pack_objects(objects)}
+    return order(name=name, workload=workload, delivery={"requires": ["packed"], **delivery})
+
+
+def test_a_packed_revision_needs_each_part_that_its_head_lists():
+    head = packed_order("work", None, hash="new", parts=3, partHashes=["b", "a"])
+    a, b, old = (packed_order(f"work.{n}", [manifest(n)], hash=n, part=1) for n in "abc")
+    assert refusal(head, a, old).reason == "WaitingForParts"
+    assert refusal(head, a, packed_order("work.b", [], hash="c", part=1)).reason == "WaitingForParts"
+    assert refusal(head, a, packed_order("work.b", None, hash="b", part=1)).reason == "InvalidWork"
+    parts = whole_revision(head, {part.key: part for part in (a, b, old)}.get)
+    assert [each.identity.name for part in parts for each in part.manifests] == ["b", "a"]
+
+
+def test_a_head_without_manifests_of_its_own_decides_what_is_deleted():
+    head = replace(packed_order("work", None, parts=2, partHashes=["a"]), withdraw="Delete")
+    earlier = Inventory(
+        head.key, "other-uid", "epoch", delete_option=DeleteOption(propagation_policy="Orphan")
+    )
+    assert delete_option_of(head, earlier) is None
+    assert delete_option_of(replace(order(), withdraw="Delete"), earlier) == earlier.delete_option
 
 
 def test_too_many_objects_are_refused():

@@ -63,6 +63,9 @@ spec:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                 type: array
+              packed:
+                type: string
+                description: 'In place of those two: one JSON list of their objects, compressed with gzip, in base64.'
             type: object
             x-kubernetes-validations:
             - rule: self == oldSelf

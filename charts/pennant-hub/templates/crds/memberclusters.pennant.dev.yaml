@@ -218,6 +218,12 @@ spec:
               agentVersion:
                 type: string
                 description: The agent's version.
+              agentAbilities:
+                items:
+                  type: string
+                type: array
+                description: What the agent says it can read in a Work. With `packed`, the hub packs the Works that
+                  it writes.
               kubernetesVersion:
                 type: string
                 description: The member's Kubernetes version.

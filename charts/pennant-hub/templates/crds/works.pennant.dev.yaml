@@ -57,6 +57,10 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
+                  packed:
+                    type: string
+                    description: 'In place of `manifests`: the same JSON, compressed with gzip, in base64. Only
+                      the hub sets it.'
                 type: object
                 default:
                   manifests: []
@@ -68,19 +72,26 @@ spec:
                     description: The cluster is chosen but has no revision yet. The agent does nothing.
                   hash:
                     type: string
-                    description: The same in all parts of one revision. The agent waits until it is.
+                    description: Identifies the content. A further part counts only if it has the hash that its
+                      head asks for.
                   part:
                     default: 0
-                    description: Part 0 is the head, which takes orders and has the status. Part N is named `<head>.N`.
+                    description: 0 in the head, which takes orders and has the status. 1 in each part of `partHashes`.
                     maximum: 2147483647
                     minimum: 0
                     type: integer
                   parts:
                     default: 1
-                    description: How many parts there are.
-                    maximum: 1000
+                    description: How many parts there are, with the head.
+                    maximum: 10001
                     minimum: 1
                     type: integer
+                  partHashes:
+                    items:
+                      type: string
+                    type: array
+                    description: 'In a packed head: the hashes of its further parts, in order. Each is the Work
+                      `<head>.<hash>`. Without this list, part N is the Work `<head>.N`, and has the head''s hash.'
                   serial:
                     maximum: 2147483647
                     minimum: 0
@@ -905,7 +916,7 @@ spec:
                   - identifier
                   type: object
                 type: array
-                description: At most 100 objects, worst first.
+                description: At most 100 objects, worst first. A packed Work leaves out those that are simply available.
               mirrored:
                 items:
                   description: What the hub's sums need of one object.
@@ -1068,6 +1079,15 @@ spec:
                       agentVersion:
                         type: string
                         description: The agent's version.
+                      abilities:
+                        items:
+                          type: string
+                        type: array
+                        description: What the agent can read in a Work, by the names in `delivery.requires`.
+                      abilitiesVersion:
+                        type: string
+                        description: The version that wrote `abilities`. They count only if that is `agentVersion`,
+                          since an older agent leaves in place the fields that it does not know.
                       kubernetesVersion:
                         type: string
                         description: The cluster's Kubernetes version.

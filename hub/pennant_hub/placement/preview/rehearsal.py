@@ -35,7 +35,7 @@ class Rehearsal:
                     self._change(order.cluster, approved=True)
                 case Discard():
                     head, parts = self.works[order.cluster].head, self.works[order.cluster].parts
-                    kept = {number: part for number, part in parts.items() if part not in order.works}
+                    kept = {name: part for name, part in parts.items() if part not in order.works}
                     self.works[order.cluster] = WorkSet(head, kept)
                     if head is None or head in order.works:
                         del self.works[order.cluster]

@@ -232,6 +232,8 @@ class Reviser:
         revision.orphans = await self._orphans(key, known, selection)
         await self._snapshots.save(key, revision, self._last_edit(key, known, before, revision))
         known.loaded[index], known.created_at = revision, self._clock.monotonic()
+        # A part that was lost is back if the new revision has it too, and earlier ones are whole again.
+        known.unreadable -= self._snapshots.history(key).whole.keys() - history.whole.keys()
         known.unreadable.discard(index)
         return None
 

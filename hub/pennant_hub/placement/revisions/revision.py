@@ -236,7 +236,7 @@ class Revision:
             return self._fingerprints.setdefault((variant, cluster.name), Fingerprint(error=str(error)))
         if len(self._fingerprints) > _REMEMBERED_VARIANTS:
             self._fingerprints.clear()
-        digest = hashlib.sha256(b"".join([settings.work_fields, *map(self._digest, manifests)]))
+        digest = hashlib.sha256(b"".join([settings.work_fields, *map(self.digest, manifests)]))
         is_whole = not self.charts.releases and len(manifests) == len(self.identities)
         requires = abilities_for(manifests) + chart_directives_in(manifests)
         known = self._fingerprints[variant] = Fingerprint(
@@ -293,7 +293,7 @@ class Revision:
             if (key := workload_key(Identity.of(manifest))) in self.workloads:
                 workload = workload_of(manifest, self._record(manifest), self.workloads[key].range)
                 found[key] = RenderedWorkload(
-                    self._digest(with_replicas(manifest, UNDIVIDED, self.scaling) or manifest),
+                    self.digest(with_replicas(manifest, UNDIVIDED, self.scaling) or manifest),
                     workload.replicas if workload else 0,
                     divided=settings.divides and key in self.totals,
                 )
@@ -309,7 +309,7 @@ class Revision:
         record, path = self._kinds.of(manifest), self.scaling.path_of(Identity.of(manifest))
         return replace(record, replicas_path=path, is_workload=True) if path else record
 
-    def _digest(self, manifest: Obj) -> bytes:
+    def digest(self, manifest: Obj) -> bytes:
         """Most manifests are the same objects for every cluster, and are hashed once."""
         if not self._digests:
             self._digests = {id(shared): self._keys.digest(shared) for shared in self._content.shared}

@@ -40,11 +40,10 @@ class Dispatcher:
     async def _carry_out(self, order: Order, existing: WorkSet) -> None:
         match order:
             case Deliver():
-                await self._works.write(order.works(), existing)
+                await self._works.write(order.works(existing.intact), existing)
             case Restamp():
                 await self._works.restamp(order.head, order.stamp, order.revision)
             case Annotate():
                 await self._works.annotate(order.head, order.key, order.value)
             case Discard():
-                for work in order.works:
-                    await self._works.delete(work)
+                await self._works.delete(order.works, existing.head)

@@ -35,9 +35,14 @@ def heads_of(works: Mapping[str, WorkSet], env: Environment) -> dict[str, WorkVi
 
 
 def needs_repair(works: WorkSet, cluster: ClusterView) -> bool:
-    """A part is gone, someone edited the Work, or the member has joined afresh with another key."""
-    key = works.head and works.head.stamp.key
-    return not works.whole or bool(key and key != sealing_key(cluster))
+    """A part is gone, someone edited the Work, or the member cannot read it.
+
+    That follows a fresh join, which changes the member's key, or a downgrade of its agent.
+    """
+    head = works.head
+    if head is None or head.refused or not works.whole:
+        return True
+    return bool(head.stamp.key and head.stamp.key != sealing_key(cluster))
 
 
 def observe(

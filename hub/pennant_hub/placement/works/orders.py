@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 
 from pennant_common.api import names
@@ -32,10 +32,10 @@ class Deliver:
     content: tuple[Revision, Assignment] | None = None
     """None only records that the cluster is chosen."""
 
-    def works(self) -> list[Obj]:
+    def works(self, stored: Container[str] = ()) -> list[Obj]:
         """The head comes first, and must be written last. Raises RenderError or SealError."""
         return (
-            works_for(self.to, *self.content, self.stamp)
+            works_for(self.to, *self.content, self.stamp, stored)
             if self.content
             else [pending_work(self.to, self.stamp)]
         )
@@ -174,7 +174,7 @@ class _Writer:
             fields=_fields_of(given),
             labels=given.labels,
         )
-        if head and copy and _payload(stamp) == _payload(old) and self.works[name].whole:
+        if head and copy and _payload(stamp) == _payload(old) and not needs_repair(self.works[name], cluster):
             is_news = (stamp, given.revision) != (head.stamp, head.revision)
             return Restamp(name, head, stamp, given.revision) if is_news else None
         is_same = copy is not None and copy.content == stamp.content
@@ -191,7 +191,7 @@ class _Writer:
             }
             gained = {key: n for key, n in changes.items() if n > 0}
             stamp = stamp._replace(replacement=old.replacement or copy is None, gained=gained)
-        to = Addressee(self.goal.placement.key, cluster)
+        to = Addressee(self.goal.placement.key, cluster, cluster.reads_packed and not (head and head.refused))
         return Deliver(name, to, stamp, (self.goal.revisions[given.revision], given))
 
     def _reservation(

@@ -9,7 +9,7 @@ from pennant_common.api.resources import WORKS
 from pennant_common.kube.client import PatchType
 from pennant_common.kube.errors import Conflict, Invalid
 from pennant_common.kube.informer import Informer
-from pennant_common.kube.objects import Key, Obj, key_of
+from pennant_common.kube.objects import Key, Obj, generation_of, key_of, name_of, uid_of
 from pennant_hub.context import Hub
 from pennant_hub.placement import metrics
 from pennant_hub.placement.ownership import owner_selector
@@ -59,8 +59,11 @@ class WorkStore:
         )
 
     async def write(self, works: list[Obj], existing: WorkSet) -> None:
-        for number in reversed(range(len(works))):
-            await self._put(works[number], existing.parts.get(number) if number else existing.head)
+        """The head comes first in `works`. It is written last, so that the agent finds all of its parts."""
+        head, *parts = works
+        for part in parts:
+            await self._put(part, existing.parts.get(name_of(part)))
+        await self._put(head, existing.head)
 
     async def restamp(self, head: WorkView, stamp: Stamp, revision: int | None) -> None:
         """Leaves the spec alone, so the agent has nothing to do."""
@@ -71,9 +74,22 @@ class WorkStore:
     async def annotate(self, head: WorkView, key: str, value: str) -> None:
         self.informer.observe(await self._patch(head, _set("annotations", {key: value})))
 
-    async def delete(self, work: WorkView) -> None:
-        await self._client.delete(WORKS, work.key.name, work.key.namespace, uid=work.uid, missing_ok=True)
-        self.informer.forget(work.key, work.uid)
+    async def delete(self, works: list[WorkView], head: WorkView | None) -> None:
+        """`head` is the one by which parts were found to be unused."""
+        if works[0].part:
+            await self._confirm_head(works[0], head)
+        for work in works:
+            await self._client.delete(WORKS, work.key.name, work.key.namespace, uid=work.uid, missing_ok=True)
+            self.informer.forget(work.key, work.uid)
+
+    async def _confirm_head(self, part: WorkView, seen: WorkView | None) -> None:
+        """The cache may lack a newer head that needs the part, as after a write whose answer was lost."""
+        name = part.key.name.rpartition(".")[0]
+        live = await self._client.find(WORKS, name, part.key.namespace, metadata_only=True) if name else None
+        if live and (seen is None or (uid_of(live), generation_of(live)) != (seen.uid, seen.generation)):
+            raise Conflict(
+                409, "Conflict", f"the Work {key_of(live)} changed before its parts could be deleted"
+            )
 
     async def _put(self, work: Obj, old: WorkView | None) -> None:
         work["spec"]["delivery"]["serial"] = _next_serial(old)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import orjson
 
 from pennant_common.api import names
+from pennant_common.api.work import AGENT_TOO_OLD, further_parts
 from pennant_common.kube.objects import (
     Key,
     Obj,
@@ -20,7 +21,8 @@ from pennant_common.kube.objects import (
     labels_of,
     uid_of,
 )
-from pennant_common.protocol.work_state import Report, last_transition, report_of
+from pennant_common.protocol.packed import is_packed
+from pennant_common.protocol.work_state import NO_REPORT, Report, last_transition, report_of
 from pennant_hub.placement.ownership import owner_of
 from pennant_hub.placement.plan.model import Labels
 from pennant_hub.placement.revisions.workloads import Range, Shares
@@ -120,6 +122,13 @@ class WorkView:
     flipped_at: float
     """When the report last changed between healthy and not."""
     retry: str | None = None
+    part_hashes: tuple[str, ...] = ()
+    refused: bool = False
+    """It is packed, and the agent has answered that it is too old for it."""
+
+    @property
+    def further_parts(self) -> dict[str, str]:
+        return further_parts(self.key.name, self.hash, self.parts, self.part_hashes)
 
     @property
     def untouched(self) -> bool:
@@ -142,7 +151,9 @@ class WorkView:
 def work_view(obj: Obj) -> WorkView:
     key, annotations, generation = key_of(obj), annotations_of(obj), generation_of(obj)
     delivery = dig(obj, "spec", "delivery", default={})
-    index = labels_of(obj).get(names.RESOURCE_INDEX, "")
+    index, report = labels_of(obj).get(names.RESOURCE_INDEX, ""), report_of(obj)
+    is_too_old = AGENT_TOO_OLD in (report.applied.reason, report.diff_reported.reason)
+    refused = is_too_old and is_packed(obj.get("spec") or {})
     return WorkView(
         key=Key(sys.intern(key.namespace), sys.intern(key.name)),
         uid=uid_of(obj),
@@ -157,9 +168,11 @@ def work_view(obj: Obj) -> WorkView:
         stamp=Stamp.decode(annotations.get(STAMP, "{}")),
         withdraw=annotations.get(names.WITHDRAW),
         approved=annotations.get(names.APPROVED) == f"{uid_of(obj)}/{generation}",
-        report=report_of(obj),
+        report=NO_REPORT if refused else report,
         flipped_at=last_transition(obj),
         retry=annotations.get(names.RETRY),
+        part_hashes=tuple(map(sys.intern, delivery.get("partHashes", ()))),
+        refused=refused,
     )
 
 
@@ -168,7 +181,8 @@ class WorkSet:
     """The Works of one placement on one cluster."""
 
     head: WorkView | None = None
-    parts: dict[int, WorkView] = field(default_factory=dict)
+    parts: dict[str, WorkView] = field(default_factory=dict)
+    """By name."""
 
     @property
     def live(self) -> WorkView | None:
@@ -180,14 +194,17 @@ class WorkSet:
         head = self.head
         if head is None or not head.untouched:
             return False
-        if head.parts == 1:
-            return True
-        needed = map(self.parts.get, range(1, head.parts))
-        return all(part and part.untouched and part.hash == head.hash for part in needed)
+        return head.parts == 1 or head.further_parts.items() <= self.intact.items()
+
+    @property
+    def intact(self) -> dict[str, str]:
+        """The hash of each part that is as the hub wrote it."""
+        return {name: part.hash for name, part in self.parts.items() if part.untouched}
 
     @property
     def leftovers(self) -> list[WorkView]:
-        return [part for number, part in self.parts.items() if self.head is None or number >= self.head.parts]
+        needed = self.head.further_parts if self.head else {}
+        return [part for name, part in self.parts.items() if name not in needed]
 
 
 def by_cluster(works: list[WorkView]) -> dict[str, WorkSet]:
@@ -195,7 +212,7 @@ def by_cluster(works: list[WorkView]) -> dict[str, WorkSet]:
     for work in works:
         found = sets.get(work.cluster) or sets.setdefault(work.cluster, WorkSet())
         if work.part:
-            found.parts[work.part] = work
+            found.parts[work.key.name] = work
         else:
             found.head = work
     return sets

@@ -50,6 +50,10 @@ class Keyring:
             )
         return cls(keys.pop("hash"), keys["encryption"], {_key_id(key): key for key in keys.values()})
 
+    @property
+    def current_id(self) -> str:
+        return _key_id(self.current)
+
     def digest(self, obj: Obj) -> bytes:
         """Keyed only where it must be, so that a lost key rolls out nothing but Secrets again."""
         canonical = orjson.dumps(obj, option=orjson.OPT_SORT_KEYS)
@@ -74,7 +78,7 @@ class Keyring:
             "metadata": {
                 key: obj["metadata"][key] for key in ("namespace", "name") if key in obj["metadata"]
             },
-            "encrypted": f"{FORMAT}.{_key_id(self.current)}.{body}",
+            "encrypted": f"{FORMAT}.{self.current_id}.{body}",
         }
 
     def reveal(self, stored: Obj) -> Obj:

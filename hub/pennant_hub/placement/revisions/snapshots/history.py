@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
 
@@ -31,14 +32,29 @@ class SnapshotView:
     """The stored charts and renderings that the revision needs."""
     last_edit: int | None = field(default=None, kw_only=True)
     """The newest revision up to this one that a user's edit made. None where the snapshot does not say."""
+    part_hashes: tuple[str, ...] = field(default=(), kw_only=True)
+    """Of the shared parts that hold the revision's objects."""
 
 
-def snapshot_view(obj: Obj) -> SnapshotView:
+@dataclass(frozen=True, slots=True)
+class SharedPart:
+    """Belongs to every revision whose master lists its hash."""
+
+    key: Key
+    uid: str
+    placement: Key
+    hash: str
+
+
+def snapshot_view(obj: Obj) -> SnapshotView | SharedPart:
     annotations, key = annotations_of(obj), key_of(obj)
+    placement = Key(key.namespace, owner_of(obj).name)  # a snapshot can speak only for its own namespace
+    if snapshot.PART_HASH in annotations:
+        return SharedPart(key, uid_of(obj), placement, sys.intern(annotations[snapshot.PART_HASH]))
     return SnapshotView(
         key,
         uid_of(obj),
-        Key(key.namespace, owner_of(obj).name),  # a snapshot can speak only for its own namespace
+        placement,
         int(labels_of(obj)[RESOURCE_INDEX]),
         annotations[snapshot.HASH],
         int(annotations.get(snapshot.SUB_INDEX, -1)) + 1,
@@ -48,19 +64,20 @@ def snapshot_view(obj: Obj) -> SnapshotView:
         decode_orphans(annotations.get(snapshot.ORPHANS, "{}")),
         charts=tuple(annotations.get(snapshot.CHARTS, "").split()),
         last_edit=int(annotations[snapshot.LAST_EDIT]) if snapshot.LAST_EDIT in annotations else None,
+        part_hashes=tuple(map(sys.intern, annotations.get(snapshot.PART_HASHES, "").split())),
     )
 
 
 class History:
-    def __init__(self, snapshots: Iterable[SnapshotView]) -> None:
-        self.snapshots = sorted(snapshots, key=lambda view: (view.index, view.part))
-        present = {(view.index, view.part, view.hash) for view in self.snapshots}
+    def __init__(self, snapshots: Iterable[SnapshotView | SharedPart]) -> None:
+        views = list(snapshots)
+        self.shared = {view.hash: view for view in views if isinstance(view, SharedPart)}
+        self.snapshots = sorted(
+            (view for view in views if isinstance(view, SnapshotView)), key=lambda v: (v.index, v.part)
+        )
+        self._present = {(view.index, view.part, view.hash) for view in self.snapshots}
         self.masters = {view.index: view for view in self.snapshots if view.part == 0}
-        self.whole = {
-            index: master
-            for index, master in self.masters.items()
-            if all((index, part, master.hash) in present for part in range(master.parts))
-        }
+        self.whole = {index: master for index, master in self.masters.items() if self._is_whole(master)}
 
     @property
     def latest(self) -> SnapshotView | None:
@@ -74,3 +91,13 @@ class History:
         """Masters come before their parts, so that a revision never looks whole while it is being deleted."""
         kept = {*sorted(self.whole)[-limit:], *in_use}
         return [view for view in self.snapshots if view.index not in kept]
+
+    def unused_parts(self) -> list[SharedPart]:
+        """Those that no master lists. One that lacks another part counts too, since that may come back."""
+        listed = {each for master in self.masters.values() for each in master.part_hashes}
+        return [part for each, part in self.shared.items() if each not in listed]
+
+    def _is_whole(self, master: SnapshotView) -> bool:
+        if master.part_hashes:
+            return all(each in self.shared for each in master.part_hashes)
+        return all((master.index, part, master.hash) in self._present for part in range(master.parts))

@@ -3,19 +3,28 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
+from contextlib import suppress
 
 from pennant_common.api import resources
-from pennant_common.api.names import RESOURCE_INDEX
-from pennant_common.api.snapshot import CHARTS
+from pennant_common.api.names import PLACEMENT
+from pennant_common.api.snapshot import CHARTS, PART_HASH
 from pennant_common.kinds.registry import Registry
 from pennant_common.kube.informer import Informer
-from pennant_common.kube.objects import Key, Obj
+from pennant_common.kube.objects import Key, Obj, annotations_of
 from pennant_hub.context import Hub
+from pennant_hub.placement.ownership import owner_selector
 from pennant_hub.placement.revisions.revision import NO_KINDS, Revision
-from pennant_hub.placement.revisions.snapshots.codec import pack, snapshot_name, snapshot_resource, unpack
+from pennant_hub.placement.revisions.snapshots.codec import (
+    opened,
+    pack,
+    snapshot_names,
+    snapshot_resource,
+    stored_in,
+    unpack,
+)
 from pennant_hub.placement.revisions.snapshots.encryption import Keyring, Unreadable
-from pennant_hub.placement.revisions.snapshots.history import History, SnapshotView, snapshot_view
+from pennant_hub.placement.revisions.snapshots.history import History, SharedPart, SnapshotView, snapshot_view
 from pennant_hub.placement.revisions.snapshots.keys import load_keyring
 from pennant_hub.placement.revisions.workloads import BUILT_IN_SCALING
 
@@ -25,12 +34,14 @@ class SnapshotStore:
         self._client = hub.client
         self._keys: Keyring | None = None
         self._loading_keys = asyncio.Lock()
-        self.informers: dict[bool, Informer[SnapshotView]] = {
+        self._suspect: dict[Key, set[str]] = {}
+        """The parts of revisions that could not be read, by hash. Each is checked before it is shared."""
+        self.informers: dict[bool, Informer[SnapshotView | SharedPart]] = {
             resource.namespaced: hub.manager.add_informer(
                 Informer(
                     hub.client,
                     resource,
-                    labels=RESOURCE_INDEX,
+                    labels=PLACEMENT,
                     metadata_only=True,
                     transform=snapshot_view,
                     indexes={"placement": lambda view: [view.placement]},
@@ -63,12 +74,14 @@ class SnapshotStore:
                 master.scaling or BUILT_IN_SCALING,
             )
         except Unreadable as error:
+            self._suspect.setdefault(placement, set()).update(master.part_hashes)
             raise Unreadable(f"revision {index} cannot be read: {error}") from None
         revision.orphans = master.orphans
         return revision
 
     async def save(self, placement: Key, revision: Revision, last_edit: int | None = None) -> None:
-        """Parts that a crash left without their master are replaced."""
+        """Writes only the parts that are not stored yet."""
+        history, suspect = self.history(placement), self._suspect.get(placement, set())
         snapshots = pack(
             placement,
             revision.index,
@@ -79,15 +92,56 @@ class SnapshotStore:
             revision.scaling,
             revision.orphans,
             last_edit,
+            stored=history.shared.keys() - suspect,
         )
         if references := revision.charts.references:
             snapshots[0]["metadata"]["annotations"][CHARTS] = " ".join(references)
-        await self.delete(self.history(placement).at(revision.index))
+        await self._delete(history.at(revision.index))
         for part in reversed(snapshots):
+            if known := history.shared.get(annotations_of(part).get(PART_HASH, "")):
+                if await self._holds_the_same(known, part):
+                    suspect.discard(known.hash)
+                    continue
+                await self._delete([known])
             created = await self._client.create(snapshot_resource(placement), part, metadata_only=True)
             self._informer(placement).observe(created)
 
-    async def delete(self, snapshots: Iterable[SnapshotView]) -> None:
+    async def prune(self, placement: Key, limit: int, in_use: Set[int]) -> None:
+        """Also deletes the parts that a crash left without a master. It must not run beside `save`."""
+        history = self.history(placement)
+        await self._delete(history.expired(limit, in_use))
+        if history.shared and self.history(placement).unused_parts():
+            # The cache may lack a master, as after a create whose answer was lost.
+            await self._refresh(placement)
+            await self._delete(self.history(placement).unused_parts())
+
+    async def delete_all(self, placement: Key) -> None:
+        history = self.history(placement)
+        await self._delete([*history.snapshots, *history.shared.values()])
+        self._suspect.pop(placement, None)
+
+    async def stored_objects(self, placement: Key, master: SnapshotView) -> list[Obj]:
+        """Objects and overrides, still encrypted: their names can be read even when the key is lost."""
+        found: list[Obj] = []
+        for part in await self._parts(placement, master):
+            with suppress(Unreadable):  # a damaged part must not block the revision that replaces it
+                objects, overrides = stored_in([part])
+                found += [*objects, *overrides]
+        return found
+
+    async def _refresh(self, placement: Key) -> None:
+        informer, labels = self._informer(placement), owner_selector(placement)
+        pages = self._client.pages(informer.resource, placement.namespace, labels=labels, metadata_only=True)
+        await informer.catch_up(pages, lambda: [v.key for v in informer.by_index("placement", placement)])
+
+    async def _holds_the_same(self, known: SharedPart, part: Obj) -> bool:
+        resource, keys = snapshot_resource(known.placement), await self.keys()
+        stored = await self._client.find(resource, known.key.name, known.key.namespace)
+        with suppress(Unreadable):
+            return stored is not None and opened([stored], keys) == opened([part], keys)
+        return False
+
+    async def _delete(self, snapshots: Iterable[SnapshotView | SharedPart]) -> None:
         for view in snapshots:
             resource = snapshot_resource(view.placement)
             await self._client.delete(
@@ -95,21 +149,11 @@ class SnapshotStore:
             )
             self._informer(view.placement).forget(view.key, view.uid)
 
-    async def stored_objects(self, placement: Key, master: SnapshotView) -> list[Obj]:
-        """Objects and overrides, still encrypted: their names can be read even when the key is lost."""
-        specs = [part["spec"] for part in await self._parts(placement, master)]
-        return [
-            obj
-            for spec in specs
-            for field in ("selectedResources", "overrides")
-            for obj in spec.get(field, ())
-        ]
-
     async def _parts(self, placement: Key, master: SnapshotView) -> list[Obj]:
-        names = [snapshot_name(placement, master.index, part) for part in range(master.parts)]
+        names = snapshot_names(master)
         return [
             await self._client.get(snapshot_resource(placement), name, placement.namespace) for name in names
         ]
 
-    def _informer(self, placement: Key) -> Informer[SnapshotView]:
+    def _informer(self, placement: Key) -> Informer[SnapshotView | SharedPart]:
         return self.informers[bool(placement.namespace)]
