@@ -32,6 +32,10 @@ def _cluster_name(ctx: click.Context, param: click.Parameter, name: str) -> str:
     return name
 
 
+def _cluster_names(ctx: click.Context, param: click.Parameter, names: tuple[str, ...]) -> list[str]:
+    return [_cluster_name(ctx, param, name) for name in dict.fromkeys(names)]
+
+
 def _labels(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
     labels = {}
     for text in texts:
@@ -100,6 +104,7 @@ def output_option(*formats: str) -> Callable[[F], F]:
 
 
 name_argument = click.argument("name", callback=_cluster_name)
+names_argument = click.argument("names", metavar="NAME...", nargs=-1, required=True, callback=_cluster_names)
 label_option = click.option(
     "--label", "labels", multiple=True, metavar="KEY=VALUE", callback=_labels, help="Label the cluster."
 )

@@ -7,7 +7,7 @@ from pennant_hub.helm.runner import Helm
 from pennant_hub.placement.decision import Decision, decide, revisions_needed
 from pennant_hub.placement.parts import TooLarge, check_limits
 from pennant_hub.placement.plan.model import Goal, with_labels
-from pennant_hub.placement.plan.schedule.request import can_move
+from pennant_hub.placement.plan.schedule.request import can_move, group_of
 from pennant_hub.placement.plan.schedule.scheduler import filtered
 from pennant_hub.placement.plan.schedule.scores import scores
 from pennant_hub.placement.preview.forecast import Forecast, Step, content_of, forecast
@@ -120,6 +120,7 @@ __all__ = [
     "expand",
     "filtered",
     "forecast",
+    "group_of",
     "invalid_policy",
     "is_compressed",
     "is_envelope",

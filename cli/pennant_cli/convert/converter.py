@@ -23,6 +23,7 @@ _INSTEAD = {
     "ClusterResourcePlacementEviction": "use `pennant drain`",
     "ClusterResourcePlacementDisruptionBudget": "a drain keeps to the placement's maxUnavailable",
     "ClusterApprovalRequest": "use `pennant approve`",
+    "WorkloadRebalancer": "use `pennant rebalance`",
     "ApprovalRequest": "use `pennant approve`",
 }
 

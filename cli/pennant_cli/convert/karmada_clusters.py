@@ -3,6 +3,7 @@
 from typing import Any
 
 from pennant_cli.convert.fields import Fields, present
+from pennant_cli.convert.karmada_failover import application_failover
 from pennant_common.api import names
 from pennant_common.kube.objects import Obj, dig
 
@@ -34,21 +35,31 @@ def label_selector(affinity: Fields) -> Obj:
     return present({"matchLabels": labels.take("matchLabels", dict[str, Any]()), "matchExpressions": tests})
 
 
-def policy(placement: Fields) -> Obj:
-    affinity, replicas = _affinity(placement), _replicas(placement)
+def policy(placement: Fields, failover: Fields) -> Obj:
+    affinities = placement.each("clusterAffinities") or [placement.section("clusterAffinity")]
+    replicas = _replicas(placement)
     is_weighted = replicas is not None and "weights" in replicas
     if is_weighted and placement.take_any("spreadConstraints"):
         placement.note("left out, since Karmada ignores it beside static weights", "spreadConstraints")
     # Names become affinity too, since PickFixed would ignore the NoSchedule taints that Karmada heeds.
     result = ({} if is_weighted else _spread(placement)) or {"placementType": "PickAll"}
-    if selector := label_selector(affinity):
+    if len(affinities) > 1:
+        result["clusterGroups"] = _groups(placement, affinities, overflows=bool(replicas) or len(result) > 1)
+    elif selector := label_selector(affinities[0]):
         required = {"clusterSelectorTerms": [{"labelSelector": selector}]}
         result["affinity"] = {"clusterAffinity": {_REQUIRED: required}}
-    for key in ("labelSelector", "fieldSelector"):
-        if any(affinity.take(key, dict[str, Any]()).values()):
-            affinity.lose(_STICKY, key)
-    tolerations = [kept for source in placement.each("clusterTolerations") if (kept := _toleration(source))]
-    return result | present({"tolerations": tolerations, "replicas": replicas})
+    for affinity in affinities:
+        affinity.take_any("affinityName")
+        for key in ("labelSelector", "fieldSelector"):
+            if any(affinity.take(key, dict[str, Any]()).values()):
+                affinity.lose(_STICKY, key)
+    can_move = bool(replicas) or "clusterGroups" in result or result["placementType"] == "PickN"
+    moves = application_failover(failover, can_move=can_move)
+    if "clusterGroups" in result and not moves:
+        placement.note("to use the next group when a cluster fails, add spec.policy.failover", "clusterAffinities")
+    sources = placement.each("clusterTolerations")
+    tolerations = [kept for source in sources if (kept := _toleration(source, fails_over=bool(moves)))]
+    return result | present({"tolerations": tolerations, "replicas": replicas, "failover": moves})
 
 
 def shares_follow_the_fleet(policy: Obj) -> bool:
@@ -58,8 +69,9 @@ def shares_follow_the_fleet(policy: Obj) -> bool:
     required = dig(
         policy, "affinity", "clusterAffinity", _REQUIRED, "clusterSelectorTerms", 0, "labelSelector"
     )
-    is_closed = _names_clusters(required) or all(map(_names_clusters, weights))
-    return not is_closed or any(map(_reads_labels, [required, *weights]))
+    choosers = [group.get("labelSelector") for group in policy.get("clusterGroups", ())] or [required]
+    is_closed = all(map(_names_clusters, choosers)) or all(map(_names_clusters, weights))
+    return not is_closed or any(map(_reads_labels, [*choosers, *weights]))
 
 
 def _names_clusters(selector: Obj | None) -> bool:
@@ -72,14 +84,14 @@ def _reads_labels(selector: Obj | None) -> bool:
     return bool(dig(selector, "matchLabels")) or any(dig(test, "key") != names.CLUSTER_NAME for test in tests)
 
 
-def _affinity(placement: Fields) -> Fields:
-    groups = placement.each("clusterAffinities")
-    if not groups:
-        return placement.section("clusterAffinity")
-    groups[0].take_any("affinityName")
-    for group in groups[1:]:
-        group.lose("only the first group is used; for a fallback, use PickN with preferences and failover")
-    return groups[0]
+def _groups(placement: Fields, affinities: list[Fields], *, overflows: bool) -> list[Obj]:
+    if overflows:
+        effect = "only what a group cannot take goes to the next, where Karmada moves all of it"
+        placement.note(f"became clusterGroups; {effect}", "clusterAffinities")
+    return [
+        {"name": affinity.need("affinityName"), **present({"labelSelector": label_selector(affinity)})}
+        for affinity in affinities
+    ]
 
 
 def _spread(placement: Fields) -> Obj:
@@ -106,7 +118,7 @@ def _spread(placement: Fields) -> Obj:
     )
 
 
-def _toleration(source: Fields) -> Obj | None:
+def _toleration(source: Fields, *, fails_over: bool) -> Obj | None:
     source.choice("operator", ("Equal", "Exists"), "Equal")
     if source.choice("effect", ("NoSchedule", "PreferNoSchedule", "NoExecute"), "") == "PreferNoSchedule":
         source.lose("Pennant's taints have no effect PreferNoSchedule")
@@ -115,7 +127,10 @@ def _toleration(source: Fields) -> Obj | None:
     if result.get("key") in _TAINTS:
         result["key"] = _TAINTS[result["key"]]
     if (seconds := source.take("tolerationSeconds", -1)) >= 0:
-        source.lose("nothing moves off a cluster unless you add spec.policy.failover", "tolerationSeconds")
+        if not fails_over:
+            source.lose("nothing moves off a cluster unless you add spec.policy.failover", "tolerationSeconds")
+        elif result.get("key") in (None, *_TAINTS.values()):
+            source.lose("for a failed cluster, set spec.policy.failover.afterSeconds", "tolerationSeconds")
         result["tolerationSeconds"] = seconds
     return result
 

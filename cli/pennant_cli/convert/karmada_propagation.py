@@ -38,10 +38,6 @@ _NO_COUNTERPART: dict[str, tuple[object, str]] = {
     "schedulePriority": ({}, "placements have no priority"),
     "activationPreference": ("", "a change takes effect at once; spec.strategy.paused holds it back"),
     "association": (False, "use propagateDeps"),
-    "failover": (
-        {},
-        "Pennant moves off a failed cluster, with spec.policy.failover, but not for a failed app",
-    ),
     "preserveResourcesOnDeletion": (False, f'annotate the objects that must stay with {KEEP}: "true"'),
 }
 
@@ -54,7 +50,7 @@ def propagation(source: Fields, context: Context) -> list[Obj]:
             by_namespace.setdefault(selected.namespace, []).append(selected.selector)
     shared: Obj = {
         **present({"followDependencies": spec.take("propagateDeps", False)}),
-        "policy": policy(spec.section("placement")),
+        "policy": policy(spec.section("placement"), spec.section("failover")),
         "strategy": _strategy(spec),
     }
     if "replicas" in shared["policy"]:

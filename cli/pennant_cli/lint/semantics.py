@@ -5,6 +5,7 @@ from typing import Any
 
 from pennant_cli.files.document import FieldPath
 from pennant_cli.lint.findings import Finding
+from pennant_cli.lint.moves import move_findings
 from pennant_common.api import resources
 from pennant_common.api.override import OverrideRule
 from pennant_common.api.policy import Policy
@@ -31,6 +32,7 @@ from pennant_hub.preview import (
 def _placement(obj: Obj) -> Iterator[Finding]:
     if problem := invalid_policy(Policy.parse(obj["spec"].get("policy"))):
         yield Finding(("spec", "policy", "affinity"), problem)
+    yield from move_findings(obj["spec"])
     if why := Rules().namespace_exclusion(namespace_of(obj)):
         yield Finding(("metadata", "namespace"), f"{why}; use another namespace")
     for index, selector in enumerate(obj["spec"]["resourceSelectors"]):

@@ -1,7 +1,7 @@
-"""`pennant drain`: says what will move off a cluster and what cannot, and sees the moves through."""
+"""`pennant drain`: says what will move off clusters and what cannot, and sees the moves through."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -47,39 +47,82 @@ class Fate:
     """The workloads that a move does not take off the cluster."""
 
 
-async def drain(at: Target, cluster: str, dry_run: bool, wait: bool, timeout: float) -> None:
+@dataclass
+class _Drain:
+    """Of one cluster."""
+
+    cluster: str
+    answers: bool
+    fates: list[Fate]
+    has_custom_objects: bool
+    remains: set[str]
+
+    def named(self, fate: str) -> set[str]:
+        return {each.name for each in self.fates if each.fate == fate}
+
+
+async def drain(at: Target, clusters: Sequence[str], dry_run: bool, wait: bool, timeout: float) -> None:
     async with connected(at, "hub") as hub:
-        await require_cluster(hub, cluster)
-        hub_state = await read_hub(hub)
-        holdings = await holdings_of(hub, cluster)
-        fates = [_with_remains(fate, holdings) for fate in await _fates(hub_state, cluster)]
-        rows = [(fate.name, _verdict(fate), fate.detail) for fate in fates]
-        show([*columns(("NAME", "FATE", "DETAIL"), rows), line()] if rows else [line(f"{cluster} is empty.")])
-        moving, staying, stuck = ({f.name for f in fates if f.fate == fate} for fate in _STYLES)
-        remains = {workload for fate in fates for workload in fate.remains}
+        for cluster in clusters:
+            await require_cluster(hub, cluster)
+        drains = await _preview(await read_hub(hub), clusters)
+        _show_fates(drains)
         if dry_run:
-            but = f" {some(remains)} would keep running there." if remains else ""
-            counts = f"{len(moving)} would move, and {len(staying | stuck)} cannot."
-            show([line(f"{counts}{but} Nothing was changed.")])
+            show(line(_counts(each, is_one=len(drains) == 1)) for each in drains)
             return
-        await change_taints(at, cluster, add=[_TAINT.dump()])
-        if moving and wait:
-            await _see_through(hub, cluster, moving, hub_state.fleet[cluster].ready is True, timeout)
-            if any(
-                held.placement in moving and not is_built_in(held.facts.identity.group) for held in holdings
-            ):
+        await _taint(at, clusters)
+        if wait and any(each.named("Moves") for each in drains):
+            await _see_through(hub, drains, timeout)
+            if any(each.has_custom_objects for each in drains):
                 await asyncio.sleep(_REPORT_SECONDS)
-        remains |= _still_running(await require_cluster(hub, cluster))
-    if stuck:
+        for each in drains:
+            each.remains |= _still_running(await require_cluster(hub, each.cluster))
+    show(line(_outcome(each, wait)) for each in drains if not each.named("Stuck"))
+    if stuck := [each for each in drains if each.named("Stuck")]:
         raise CliError(
-            f"{cluster} is tainted, but {some(stuck)} cannot move, for the reasons above; "
-            f"`pennant uncordon {cluster}` calls the drain off"
+            ". ".join(
+                f"{each.cluster} is tainted, but {some(each.named('Stuck'))} cannot move, for the reasons "
+                f"above; `pennant uncordon {each.cluster}` calls the drain off"
+                for each in stuck
+            )
         )
-    done = "is drained" if wait or not moving else "is being drained"
-    left = f", apart from {some(staying | remains)}" if staying or remains else ""
-    if moving and wait and hub_state.fleet[cluster].ready is not True:
+
+
+async def _taint(at: Target, clusters: Sequence[str]) -> None:
+    """The hub acts on the first taint at once, so the other clusters are cordoned until they have theirs."""
+    first, *others = clusters
+    cordon = Taint(key=names.TAINT_CORDONED, effect="NoSchedule").dump()
+    cordoned = [name for name in others if await change_taints(at, name, add=[cordon])]
+    await asyncio.gather(
+        *(
+            change_taints(at, name, add=[_TAINT.dump()], remove=[names.TAINT_CORDONED] * (name in cordoned))
+            for name in (first, *others)
+        )
+    )
+
+
+def _show_fates(drains: Sequence[_Drain]) -> None:
+    skipped = int(len(drains) == 1)  # the column of the cluster
+    rows = [(each.cluster, f.name, _verdict(f), f.detail)[skipped:] for each in drains for f in each.fates]
+    if rows:
+        show([*columns(("CLUSTER", "NAME", "FATE", "DETAIL")[skipped:], rows), line()])
+    show(line(f"{each.cluster} is empty.") for each in drains if not each.fates)
+
+
+def _counts(drain_: _Drain, *, is_one: bool) -> str:
+    moving = len(drain_.named("Moves"))
+    but = f" {some(drain_.remains)} would keep running there." if drain_.remains else ""
+    counts = f"{moving} would move, and {len(drain_.fates) - moving} cannot.{but} Nothing was changed."
+    return counts if is_one else f"{drain_.cluster}: {counts}"
+
+
+def _outcome(drain_: _Drain, has_waited: bool) -> str:
+    cluster, moving, left = drain_.cluster, drain_.named("Moves"), drain_.named("Stays") | drain_.remains
+    done = "is drained" if has_waited or not moving else "is being drained"
+    if moving and has_waited and not drain_.answers:
         done = "is not Ready, so its copies may still run. It removes them when it returns"
-    show([line(f"{cluster} {done}{left}. To use it again: pennant uncordon {cluster}")])
+    apart = f", apart from {some(left)}" if left else ""
+    return f"{cluster} {done}{apart}. To use it again: pennant uncordon {cluster}"
 
 
 def _with_remains(fate: Fate, holdings: Sequence[Holding]) -> Fate:
@@ -107,13 +150,32 @@ async def _works_on(hub: Client, cluster: str) -> list[Obj]:
     return await hub.list(WORKS, names.cluster_namespace(cluster), fields=fields, metadata_only=True)
 
 
-async def _fates(hub_state: HubState, cluster: str) -> list[Fate]:
-    hub, works = hub_state.client, await _works_on(hub_state.client, cluster)
+async def _preview(hub_state: HubState, clusters: Sequence[str]) -> list[_Drain]:
+    """Each placement is played with all of the clusters drained."""
+    hub, fleet, drains = hub_state.client, dict(hub_state.fleet), []
+    for name in clusters:
+        if not any(taint.key == _TAINT.key for taint in fleet[name].taints):
+            fleet[name] = replace(fleet[name], taints=(*fleet[name].taints, _TAINT))
+    works = {name: await _works_on(hub, name) for name in clusters}
+    owners = {owner_of(w) for each in works.values() for w in each if names.PLACEMENT in labels_of(w)}
+    placements = [obj for obj in await all_placements(hub) if key_of(obj) in owners]
+    all_placed = await asyncio.gather(*(placement_of(hub_state, obj) for obj in placements))
+    drained = {placed.placement.key: replace(placed, fleet=fleet) for placed in all_placed}
+    for name in clusters:
+        holdings = await holdings_of(hub, name)
+        fates = [_with_remains(fate, holdings) for fate in await _fates(hub, name, works[name], drained)]
+        moving = {fate.name for fate in fates if fate.fate == "Moves"}
+        is_custom = any(h.placement in moving and not is_built_in(h.facts.identity.group) for h in holdings)
+        remains = {workload for fate in fates for workload in fate.remains}
+        drains.append(_Drain(name, fleet[name].ready is True, fates, is_custom, remains))
+    return drains
+
+
+async def _fates(
+    hub: Client, cluster: str, works: Sequence[Obj], placements: Mapping[Key, LivePlacement]
+) -> list[Fate]:
     owners = {owner_of(work) for work in works if names.PLACEMENT in labels_of(work)}
-    placements = {key_of(obj): obj for obj in await all_placements(hub)}
-    known = sorted(owners & placements.keys())
-    all_placed = await asyncio.gather(*(placement_of(hub_state, placements[key]) for key in known))
-    fates = [_fate(placed, cluster) for placed in all_placed]
+    fates = [_fate(placements[key], cluster) for key in sorted(owners & placements.keys())]
     fates += [Fate(str(key), "Stays", "its placement is gone") for key in sorted(owners - placements.keys())]
     loose = [f"Work/{name_of(work)}" for work in works if names.PLACEMENT not in labels_of(work)]
     try:
@@ -126,15 +188,11 @@ async def _fates(hub_state: HubState, cluster: str) -> list[Fate]:
 
 
 def _fate(placed: LivePlacement, cluster: str) -> Fate:
-    name, view = str(placed.placement.key), placed.fleet[cluster]
+    name = str(placed.placement.key)
     if placed.placement.terminating:
         return Fate(name, "Moves", "it is being deleted")
     if not can_move(policy := placed.placement.spec.policy):
         return Fate(name, "Stays", f"a {policy.placement_type} placement has nowhere else to be")
-    if not any(taint.key == _TAINT.key for taint in view.taints):
-        placed = replace(
-            placed, fleet={**placed.fleet, cluster: replace(view, taints=(*view.taints, _TAINT))}
-        )
     if placed.placement.invalid or (goal := placed.goal()) is None:
         return Fate(
             name, "Stuck", f"it has no revision to give another cluster; see `pennant explain {name}`"
@@ -156,20 +214,23 @@ def _fate(placed: LivePlacement, cluster: str) -> Fate:
     return Fate(name, "Stuck", why.message)
 
 
-async def _see_through(hub: Client, cluster: str, moving: set[str], answers: bool, timeout: float) -> None:
-    """A cluster that does not answer cannot confirm, so the order to withdraw is as far as it goes."""
+async def _see_through(hub: Client, drains: Sequence[_Drain], timeout: float) -> None:
+    moving = {name for each in drains for name in each.named("Moves")}
     with step(f"Moving {counted(len(moving), 'placement')}") as report:
         async for _ in looks(timeout):
-            heads = [
-                work for work in await _works_on(hub, cluster) if names.RESOURCE_INDEX in labels_of(work)
-            ]
-            held: set[Key] = {
-                owner_of(w) for w in heads if answers or names.WITHDRAW not in annotations_of(w)
-            }
-            if not (left := moving & set(map(str, held))):
+            by_cluster = {each.cluster: found for each in drains if (found := await _not_gone(hub, each))}
+            if not by_cluster:
                 return
-            report(printable(f"{some(left)} still on {cluster}"))
+            left = {name for found in by_cluster.values() for name in found}
+            report(printable(f"{some(left)} still on {some(by_cluster)}"))
         raise CliError(
-            f"{some(left)} did not leave {cluster} in {duration(timeout)}, and the drain goes on; "
+            f"{some(left)} did not leave {some(by_cluster)} in {duration(timeout)}, and the drain goes on; "
             f"`pennant explain {min(left)}` says what it waits for"
         )
+
+
+async def _not_gone(hub: Client, drain_: _Drain) -> set[str]:
+    """A cluster that does not answer cannot confirm, so the order to withdraw is as far as it goes."""
+    heads = [work for work in await _works_on(hub, drain_.cluster) if names.RESOURCE_INDEX in labels_of(work)]
+    held = {str(owner_of(w)) for w in heads if drain_.answers or names.WITHDRAW not in annotations_of(w)}
+    return drain_.named("Moves") & held

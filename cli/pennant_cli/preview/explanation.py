@@ -25,6 +25,7 @@ from pennant_hub.preview import (
     decide,
     entries,
     filtered,
+    group_of,
     left_out,
     placement_view,
     rows_of,
@@ -46,6 +47,8 @@ class Verdict:
     advice: str = ""
     revision: str | None = None
     stage: str | None = None
+    group: str | None = None
+    """Of the policy's `clusterGroups`."""
     score: int | None = None
     scores: dict[str, int] = field(default_factory=dict)
     """The points that each preference gives."""
@@ -115,7 +118,10 @@ def _verdicts(hub_state: HubState, placed: LivePlacement, reported: dict[str, Ob
     totals = {name: sum(given.values()) for name, given in points.items()}
 
     def scored(verdict: Verdict) -> Verdict:
-        return replace(verdict, score=totals.get(verdict.cluster), scores=points.get(verdict.cluster, {}))
+        name, policy = verdict.cluster, placed.placement.spec.policy
+        groups = policy.groups[group_of(policy, placed.fleet[name]) :] if name in placed.fleet else ()
+        group = groups[0].name if groups else None
+        return replace(verdict, group=group, score=totals.get(name), scores=points.get(name, {}))
 
     for row in rows:
         if goal is None:

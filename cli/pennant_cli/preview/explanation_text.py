@@ -78,6 +78,7 @@ def _paragraph(verdict: Verdict, names: str) -> Iterator[Text]:
     facts = [
         f"revision {verdict.revision}" if verdict.revision else "",
         verdict.stage and f"stage {verdict.stage}",
+        verdict.group and f"group {verdict.group}",
     ]
     about = ", ".join(filter(None, facts))
     yield line(styled(names, "bold"), ": ", state(verdict.state), styled(about and f" ({about})", "dim"))

@@ -8,6 +8,7 @@ from pennant_cli.preview.placement_state import LivePlacement
 from pennant_common.api.work import DIRECTIVES
 from pennant_common.kube.objects import Identity, Key, Obj, dig
 from pennant_common.protocol import sealing
+from pennant_common.protocol.reasons import some
 from pennant_hub.preview import Forecast, RenderError, Step, content_of, rows_of, unscheduled, with_labels
 
 
@@ -63,8 +64,17 @@ def predict(before: LivePlacement, after: LivePlacement, future: Forecast, *, wh
             if _is_deaf(after, name)
         },
         problems=sorted({row.render_error for row in rows if row.render_error}),
-        notes=[shortfall.message] if shortfall else [],
+        notes=([shortfall.message] if shortfall else []) + _moves_to_come(future),
     )
+
+
+def _moves_to_come(future: Forecast) -> list[str]:
+    """What a rebalance or a failover does later, or is kept from doing."""
+    plan, clusters = future.end.plan, dict[str, list[str]]()
+    stays = {name: why for name, why in plan.schedule.blocked.items() if why.reason != "CannotMove"}
+    for name, why in {**plan.rebalance.notes, **stays}.items():
+        clusters.setdefault(why.message, []).append(name)
+    return sorted(f"{some(names)}: {message}" for message, names in clusters.items())
 
 
 def predict_deletion(placed: LivePlacement) -> Prediction:

@@ -52,6 +52,10 @@ APPROVED = "pennant.dev/approved"
 # the value in `status.observedSync`.
 SYNC = "pennant.dev/sync"
 
+# On a placement: any new value makes the hub rebalance it once, and echo the value in
+# `status.rollout.rebalance.request`.
+REBALANCE = "pennant.dev/rebalance"
+
 # On a MemberCluster that is being deleted: do not wait for its agent.
 FORCE_LEAVE = "pennant.dev/force-leave"
 

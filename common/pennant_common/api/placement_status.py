@@ -98,6 +98,45 @@ class StageStatus(Model):
     """Since when all of them have been, from which the soak counts."""
 
 
+class FailedCopy(Model):
+    """A healthy cluster on which a copy has failed."""
+
+    cluster_name: str
+    """The cluster."""
+    failures: Count = 1
+    """How often. Each failure doubles the wait, and a day after `retryAt` they are forgotten."""
+    retry_at: Timestamp | None = None
+    """When the cluster may be chosen again. Absent while the placement is moving off it."""
+
+
+class RebalanceMove(Model):
+    """A rebalance that is under way."""
+
+    basis: str
+    """A hash of the policy and the replicas that it was decided for. A change of them cancels it."""
+    gaining: list[str]
+    """The clusters that get a copy or replicas."""
+    leaving: list[str] | None = None
+    """The clusters that give up their copy."""
+    replicas: dict[str, dict[str, int]] | None = None
+    """The shares to reach, by workload and cluster."""
+
+
+class RebalanceStatus(Model):
+    """How far copies and replicas are with moving to better clusters."""
+
+    request: str | None = None
+    """The last value of the `pennant.dev/rebalance` annotation that the hub has acted on."""
+    edited: bool | None = None
+    """Whether divided replicas have yet to follow an edit of the policy's `clusterGroups`."""
+    preferred: dict[str, Timestamp] | None = None
+    """The better clusters, each with the time from which `rebalance.afterSeconds` counts."""
+    move: RebalanceMove | None = None
+    """The move that is under way."""
+    cancelled: str | None = None
+    """Why the last move was given up."""
+
+
 class RolloutStatus(Model):
     """The state of the rollout, from which a restarted hub resumes."""
 
@@ -123,6 +162,10 @@ class RolloutStatus(Model):
     """The clusters that the placement is moving off."""
     stranded: list[str] | None = None
     """The clusters that it should move off, but cannot."""
+    failed_copies: list[FailedCopy] | None = None
+    """The clusters that application failover has left, or on which a rebalance has failed."""
+    rebalance: RebalanceStatus | None = None
+    """How far copies and replicas are with moving to better clusters."""
     unapproved: list[str] | None = None
     """Stages that had no cluster when the last rollout ended. One that arrives there waits for approval."""
     shortage: str | None = None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
@@ -158,11 +159,57 @@ class ReplicaPolicy(Model):
     """A cluster takes the first weight that matches it, or else 0. Absent: by free capacity."""
 
 
+class ClusterGroup(Model):
+    """Clusters that are liked equally well."""
+
+    name: Annotated[str, Field(min_length=1, max_length=63)]
+    """The group's name."""
+    label_selector: LabelSelector | None = None
+    """Its clusters. A cluster belongs to the first group that matches. Absent: all that are left."""
+
+
+ClusterGroups = Annotated[
+    list[ClusterGroup],
+    Field(
+        min_length=1,
+        max_length=20,
+        json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"]},
+    ),
+]
+
+
+class Rebalance(Model):
+    """Moves copies and replicas to a better cluster."""
+
+    after_seconds: Count = 600
+    """How long that cluster must have been both healthy and the better one."""
+
+
+class ApplicationFailover(Model):
+    """Moves a copy that stays unavailable, if its revision is stable or available on another cluster."""
+
+    after_seconds: Count = 300
+    """How long the copy must be unavailable."""
+
+
+_DIVIDES = "(has(self.replicas) && self.replicas.type == 'Divided')"
+
+
+def _needs_a_choice(field: str) -> tuple[str, str]:
+    return (
+        f"!has(self.{field}) || self.placementType == 'PickN' || has(self.clusterGroups) || {_DIVIDES}",
+        f"{field} needs somewhere to move to: "
+        "use placementType: PickN or replicas.type: Divided, or give clusterGroups",
+    )
+
+
 class Failover(Model):
-    """Moves a PickN or divided placement off a cluster that fails."""
+    """Moves a placement off a cluster that fails. It needs PickN, divided replicas or `clusterGroups`."""
 
     after_seconds: Count = 300
     """How long a cluster must be not Ready."""
+    application: ApplicationFailover | None = None
+    """Also moves a copy that fails on a healthy cluster. Absent: only a failed cluster is left."""
 
 
 class Policy(Model):
@@ -184,10 +231,11 @@ class Policy(Model):
             "topologySpreadConstraints need placementType: PickN",
         ),
         (
-            "!has(self.failover) || self.placementType == 'PickN'"
-            " || (has(self.replicas) && self.replicas.type == 'Divided')",
-            "failover needs somewhere to move to: use placementType: PickN or replicas.type: Divided",
+            f"!has(self.clusterGroups) || self.placementType != 'PickFixed' || {_DIVIDES}",
+            "PickFixed takes clusterGroups only with replicas.type: Divided",
         ),
+        _needs_a_choice("failover"),
+        _needs_a_choice("rebalance"),
     )
 
     placement_type: Literal["PickAll", "PickN", "PickFixed"] = "PickAll"
@@ -198,6 +246,9 @@ class Policy(Model):
     """How many clusters PickN chooses."""
     affinity: Affinity | None = None
     """Which clusters may be chosen, and which are liked best."""
+    cluster_groups: ClusterGroups | None = None
+    """In order of preference. Copies and replicas fill a group before they use the next, and PickAll with
+    whole copies uses one group at a time. A cluster in no group is not chosen."""
     topology_spread_constraints: Annotated[list[SpreadConstraint], Field(max_length=10)] | None = None
     """How PickN spreads its clusters."""
     tolerations: Annotated[list[Toleration], Field(max_length=100)] | None = None
@@ -206,8 +257,15 @@ class Policy(Model):
     """Whether the clusters share the replicas."""
     failover: Failover | None = None
     """Moves the placement off a cluster that fails. Absent: it stays."""
+    rebalance: Rebalance | None = None
+    """Moves copies and replicas back to a better cluster. Absent: only `pennant rebalance` does."""
     move_volumes: bool = False
-    """Let an edit or a drain move a copy that has volume claims without approval. The data does not move."""
+    """Let an edit, a drain, a rebalance or application failover move a copy that has volume claims without
+    approval. The data does not move."""
+
+    @property
+    def groups(self) -> Sequence[ClusterGroup]:
+        return self.cluster_groups or ()
 
     @property
     def cluster_affinity(self) -> ClusterAffinity:

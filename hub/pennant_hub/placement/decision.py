@@ -84,4 +84,5 @@ def _lasting(rollout: RolloutStatus) -> object:
     """What later decisions read, and cannot work out again from the Works."""
     stages = [(stage.name, stage.state, stage.available_since) for stage in rollout.stages or ()]
     proven = rollout.stable_revision, rollout.available_revision, rollout.rollback_revision
-    return proven, rollout.rolled_back_from, rollout.evicting, rollout.moving_from, rollout.unapproved, stages
+    moves = rollout.evicting, rollout.moving_from, rollout.rebalance, rollout.failed_copies
+    return proven, rollout.rolled_back_from, moves, rollout.unapproved, stages

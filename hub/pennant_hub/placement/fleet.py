@@ -14,6 +14,7 @@ from pennant_hub.placement.decision import Decision
 from pennant_hub.placement.dependencies import DependencyTracker
 from pennant_hub.placement.plan.model import Environment
 from pennant_hub.placement.plan.schedule.failover import FailoverLimits, mostly_silent
+from pennant_hub.placement.plan.schedule.request import group_of
 from pennant_hub.placement.store import PlacementStore
 from pennant_hub.placement.works.orders import Deliver
 from pennant_hub.placement.works.reservations import Reservations
@@ -76,10 +77,16 @@ class FleetState:
         if is_open or plan.schedule.blocked or plan.rollout.unmatched or decision.approvals:
             by_property = any(why.reason in ("Property", "Capacity") for why in plan.choice.refused.values())
             self._open[key] = by_property or bool(plan.schedule.blocked)
+        if (policy := decision.goal.spec.policy).rebalance:
+            # Room on a better cluster may be all that a rebalance waits for.
+            is_behind = any(group_of(policy, slot.cluster) for slot in plan.slots)
+            wants_room = policy.divides or is_behind or bool(policy.cluster_affinity.preferred)
+            self._open[key] = self._open.get(key) or wants_room
 
     def book(self, decision: Decision) -> None:
         """Must follow the decision with no await between, so that the next decision sees what it spent."""
-        if decision.plan.schedule.request.evicting - set(decision.goal.rollout.evicting or ()):
+        evicted = decision.plan.schedule.request.evicting - set(decision.goal.rollout.evicting or ())
+        if evicted or decision.plan.rebalance.is_automatic_start:
             self._limits = replace(self._limits, next_move_at=decision.env.now + self._move_spacing)
         for order in decision.orders:
             if isinstance(order, Deliver):

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from pennant_common.api import resources
 from pennant_common.api.base import describe_invalid
 from pennant_common.api.conditions import seconds_of
-from pennant_common.api.names import API_VERSION, APPROVED, FINALIZER, RETRY, SYNC
+from pennant_common.api.names import API_VERSION, APPROVED, FINALIZER, REBALANCE, RETRY, SYNC
 from pennant_common.api.placement import PlacementSpec
 from pennant_common.api.placement_status import RolloutStatus
 from pennant_common.api.policy import Policy
@@ -43,6 +43,8 @@ class PlacementView:
     """As JSON, which takes a fifth of the memory."""
     retries: tuple[str, ...] = ()
     """Orders for hooks."""
+    rebalance: str | None = None
+    """Each new value asks for one rebalance."""
 
     @property
     def status(self) -> Obj:
@@ -85,6 +87,7 @@ def placement_view(obj: Obj) -> PlacementView:
         invalid=invalid,
         approved=frozenset(token.strip() for token in annotations.get(APPROVED, "").split(",")),
         sync=annotations.get(SYNC),
+        rebalance=annotations.get(REBALANCE, "")[:100] or None,
         retries=tuple(filter(None, map(str.strip, annotations.get(RETRY, "").split(",")))),
         deleted_at=seconds_of(at) if (at := obj["metadata"].get("deletionTimestamp")) else math.inf,
         stored_status=bytes(memoryview(orjson.dumps(obj.get("status") or {}))),  # the copy drops spare room

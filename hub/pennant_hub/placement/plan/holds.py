@@ -27,6 +27,7 @@ def unmatched(policy: Policy, fleet: Fleet) -> list[str]:
     required = policy.cluster_affinity.required
     names = {*(policy.cluster_names or ()), *(name for each in weights for name in each.cluster_names or ())}
     selectors = [each.label_selector for each in weights]
+    selectors += [group.label_selector for group in policy.groups]
     selectors += [term.label_selector for term in (required.cluster_selector_terms if required else ())]
     selectors += [each.preference.label_selector for each in policy.cluster_affinity.preferred or ()]
     labels = (
@@ -69,7 +70,7 @@ def removal_hold(inputs: Inputs, schedule: Schedule, division: Division) -> Prob
         doubt = f"the policy finds only {len(chosen)} of {counted(choice.wanted or 0, 'cluster')}"
     elif leaving and division.unschedulable:
         doubt = division.unschedulable
-    elif is_move and any(_leaves_data(inputs, inputs.observed[name]) for name in losing):
+    elif is_move and any(leaves_data(inputs, inputs.observed[name]) for name in losing):
         doubt = f"{_VOLUMES} (policy.moveVolumes allows that)"
     else:
         return None
@@ -79,14 +80,14 @@ def removal_hold(inputs: Inputs, schedule: Schedule, division: Division) -> Prob
     return Problem.held(PendingApproval(type="Removal", token=_edit_token(inputs), message=message))
 
 
-def drain_hold(inputs: Inputs, cluster: str) -> Problem | None:
+def volume_hold(inputs: Inputs, cluster: str) -> Problem | None:
+    """For a drain or application failover. An approval covers that one drain, or that one failure."""
     copy = inputs.observed.get(cluster)
-    if copy is None or not _leaves_data(inputs, copy):
+    if copy is None or not leaves_data(inputs, copy):
         return None
-    drained_at = ",".join(
-        taint.time_added or "" for taint in inputs.env.fleet[cluster].taints if taint.effect == "NoExecute"
-    )
-    if (token := f"volumes:{short_hash(copy.uid + drained_at)}") in inputs.goal.placement.approved:
+    taints = [taint.time_added or "" for taint in inputs.env.fleet[cluster].taints if taint.effect == "NoExecute"]
+    began = ",".join(taints or [str(copy.since)])
+    if (token := f"volumes:{short_hash(copy.uid + began)}") in inputs.goal.placement.approved:
         return None
     message = f"the copy on {cluster} has volume claims. {_VOLUMES}"
     why = Why("RemovalHeld", f"{message}; to move it anyway, run `pennant approve` or set policy.moveVolumes")
@@ -163,7 +164,7 @@ def handover_hold(
     )
 
 
-def _leaves_data(inputs: Inputs, copy: Observed) -> bool:
+def leaves_data(inputs: Inputs, copy: Observed) -> bool:
     """A revision that cannot be read any more is judged by the target."""
     content = copy.assignment.content
     has_volumes = content.has_volumes or bool(

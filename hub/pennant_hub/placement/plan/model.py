@@ -94,6 +94,8 @@ class Observed:
     gained: Shares = field(default_factory=dict)
     """The replicas that such a move has added to it."""
     uid: str = ""
+    is_held: bool = False
+    """Its member applies nothing until a restore of the hub is approved."""
 
     def is_newer_than(self, revision: int | None) -> bool:
         return revision is None or self.changed_in > revision
@@ -161,6 +163,11 @@ class Goal:
     @property
     def only_compares(self) -> bool:
         return self.spec.strategy.apply_strategy.type == "ReportDiff"
+
+    @property
+    def asks_to_rebalance(self) -> bool:
+        status = self.rollout.rebalance
+        return self.placement.rebalance not in (None, status and status.request)
 
     @cached_property
     def target(self) -> Revision:

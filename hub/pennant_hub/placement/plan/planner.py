@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from pennant_common.api.base import LabelSelector
 from pennant_common.api.conditions import seconds_of
 from pennant_common.api.placement_status import RolloutStatus
 from pennant_common.api.policy import Policy
-from pennant_hub.placement.plan import holds
+from pennant_hub.clusters.view import ClusterView
+from pennant_hub.placement.plan import application_failover, holds
 from pennant_hub.placement.plan.admit import Step, admit
 from pennant_hub.placement.plan.model import Inputs, Observed, Slot, State, with_labels
 from pennant_hub.placement.plan.progress import prove, to_blame
+from pennant_hub.placement.plan.rebalance import Rebalance, rebalance
 from pennant_hub.placement.plan.replicas import Desired, assign
-from pennant_hub.placement.plan.schedule.failover import Schedule, is_drained, schedule_with_failover
+from pennant_hub.placement.plan.schedule.failover import CopyFailure, Schedule, is_drained, schedule_with_failover
 from pennant_hub.placement.plan.schedule.request import Choice, Request
 from pennant_hub.placement.plan.stages import Gates, Options, open_gates, revisions_for, stage_of
 from pennant_hub.placement.problem import Problem
@@ -39,6 +41,7 @@ class Plan:
     blamed: str | None
     """The cluster that this plan rolls the target back for."""
     recheck_at: float
+    rebalance: Rebalance
 
     @property
     def request(self) -> Request:
@@ -47,22 +50,30 @@ class Plan:
 
 
 def make_plan(inputs: Inputs) -> Plan:
-    request = _request(inputs)
-    draft = _draft(inputs, request)
+    failing = application_failover.failing_copies(inputs)
+    request = _request(inputs, failing)
+    draft, rebalanced = _draft(inputs, request, failing)
     choice, hold = draft.schedule.choice, holds.removal_hold(inputs, draft.schedule, draft.desired.present)
     if hold:
-        draft = _draft(inputs, replace(request, in_use=frozenset(inputs.observed), stays=True))
+        staying = replace(request, in_use=frozenset(inputs.observed), stays=True)
+        draft, rebalanced = _draft(inputs, staying, failing)
     schedule, slots, gates = draft.schedule, draft.slots, draft.gates
     step = admit(inputs, schedule, slots, gates, draft.options, draft.desired)
 
     drains = (
-        holds.drain_hold(inputs, name)
+        holds.volume_hold(inputs, name)
         for name, why in sorted(schedule.blocked.items())
         if why.reason == "RemovalHeld"
     )
     approvals = [*filter(None, [hold, *drains]), *draft.held.values(), *step.approvals, *gates.approvals]
-    rollout, blamed = _rollout(inputs, draft, step, is_held=hold is not None), to_blame(inputs, slots)
+    # Replicas that have yet to follow an edit are still in doubt of it.
+    is_held = hold is not None or bool(rebalanced.status and rebalanced.status.edited)
+    rollout, blamed = _rollout(inputs, draft, step, is_held=is_held), to_blame(inputs, slots)
+    failed = application_failover.failed_copies(inputs, failing, schedule.request.evicting, rebalanced.given_up)
+    rollout = rollout.model_copy(update={"rebalance": rebalanced.status, "failed_copies": failed or None})
     deadlines = [
+        rebalanced.recheck_at,
+        *application_failover.retry_times(failed),
         schedule.recheck_at,
         gates.soak_ends_at,
         *(copy.recheck_at for copy in inputs.observed.values()),
@@ -98,6 +109,7 @@ def make_plan(inputs: Inputs) -> Plan:
         rollout,
         blamed,
         recheck_at,
+        rebalanced,
     )
 
 
@@ -113,7 +125,7 @@ class _Draft:
     desired: Desired
 
 
-def _draft(inputs: Inputs, request: Request) -> _Draft:
+def _draft(inputs: Inputs, request: Request, failing: Mapping[str, CopyFailure]) -> tuple[_Draft, Rebalance]:
     def shortage(tried: Schedule) -> str | None:
         present = _lay_out(inputs, tried).desired.present
         return present.shortage or present.unschedulable
@@ -123,10 +135,12 @@ def _draft(inputs: Inputs, request: Request) -> _Draft:
         inputs.env.fleet,
         inputs.env.limits,
         inputs.env.now,
-        drain_hold=lambda name: (hold := holds.drain_hold(inputs, name)) and hold.why,
+        copies=failing,
+        volume_hold=lambda name: (hold := holds.volume_hold(inputs, name)) and hold.why,
         shortage=shortage,
     )
-    return _lay_out(inputs, schedule)
+    rebalanced = rebalance(inputs, schedule, lambda tried: _lay_out(inputs, tried).desired.present)
+    return _lay_out(inputs, rebalanced.schedule), rebalanced
 
 
 def _lay_out(inputs: Inputs, schedule: Schedule) -> _Draft:
@@ -157,7 +171,7 @@ def _slots(inputs: Inputs, chosen: Sequence[str]) -> tuple[list[Slot], dict[str,
     return slots, held
 
 
-def _request(inputs: Inputs) -> Request:
+def _request(inputs: Inputs, failing: Mapping[str, CopyFailure]) -> Request:
     goal, target, observed = inputs.goal, inputs.goal.target, inputs.observed
     stages, policy = goal.spec.strategy.stages, goal.spec.policy
     empty = inputs.policies.keys() - observed.keys()
@@ -176,7 +190,20 @@ def _request(inputs: Inputs) -> Request:
         has_pods=any(workload.replicas for workload in target.workloads.values()),
         first_stage=(stages[0].label_selector or LabelSelector()) if stages else None,
         tenancy=goal.settings.tenancies.of(goal.placement.key.namespace),
+        has_room=_room_test(inputs),
+        avoided=application_failover.avoided(inputs),
+        failing=frozenset(name for name, copy in failing.items() if copy.due_at <= inputs.env.now),
     )
+
+
+def _room_test(inputs: Inputs) -> Callable[[ClusterView], bool]:
+    target, policy = inputs.goal.target, inputs.goal.spec.policy
+    among = (policy.divides and policy.number_of_clusters) or 1
+    demand = total_demand(
+        each._replace(replicas=-(-each.replicas // among)) if key in target.totals else each
+        for key, each in target.workloads.items()
+    )
+    return lambda cluster: inputs.env.room(cluster).holds(demand) != 0
 
 
 def _is_unavailable(copy: Observed, policy: Policy) -> bool:

@@ -10,8 +10,9 @@ from pennant_common.api.policy import ReplicaWeight
 from pennant_common.protocol.reasons import counted
 from pennant_hub.clusters.view import ClusterView
 from pennant_hub.placement.plan.apportion import fill, trim
+from pennant_hub.placement.plan.groups import Member, by_group, group_totals, rebalanced
 from pennant_hub.placement.plan.model import Assignment, Inputs, Slot
-from pennant_hub.placement.plan.schedule.request import Request, tie_break
+from pennant_hub.placement.plan.schedule.request import Request, group_of, tie_break
 from pennant_hub.placement.plan.stages import Options
 from pennant_hub.placement.revisions.workloads import Capacity, Range, Replicas, Workload
 
@@ -25,6 +26,8 @@ class Division:
     """Shares always sum to the total, so some may have been given out with no room for them."""
     unschedulable: str | None = None
     """Replicas that run now, and that overrides keep from every chosen cluster."""
+    rebalanced: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    """The shares of each workload for which the request's search has found better ones."""
 
 
 @dataclass(frozen=True)
@@ -70,13 +73,13 @@ class _Divider:
         self.room: dict[str, Capacity] = {}
         self.shortages: list[str] = []
         self.unschedulable: str | None = None
+        self.rebalanced: dict[str, dict[str, int]] = {}
 
     def divide(self) -> Division:
         if not self.request.policy.divides:
             return Division(self.given, unschedulable=self._left_behind())
         for name, slot in self.slots.items():
-            has_failed = self.request.failed_since(slot.cluster) is not None
-            self.room[name] = Capacity() if has_failed else self.request.room(slot.cluster)
+            self.room[name] = Capacity() if self.request.is_closed(slot.cluster) else self.request.room(slot.cluster)
         shares: dict[str, dict[str, int]] = {name: {} for name in self.given}
         ranges: dict[str, dict[str, Range]] = {name: {} for name in self.given}
         for key in sorted({key for each in self.given.values() for key in each.replicas.totals}):
@@ -91,7 +94,7 @@ class _Divider:
             else each._replace(replicas=Replicas(shares[name], each.replicas.totals, ranges[name]))
             for name, each in self.given.items()
         }
-        return Division(assignments, "; ".join(self.shortages[:5]) or None, self.unschedulable)
+        return Division(assignments, "; ".join(self.shortages[:5]) or None, self.unschedulable, self.rebalanced)
 
     def _left_behind(self) -> str | None:
         """A workload that the target would keep on a leaving cluster, and that no chosen one gets."""
@@ -126,11 +129,11 @@ class _Divider:
         for index in {self.given[name].revision for name in takers}:
             group = [name for name in takers if self.given[name].revision == index]
             total = self.given[group[0]].replicas.totals[key]
-            if self.weights or total == newest.replicas.totals[key]:
+            if (self.weights and not self.request.policy.groups) or total == newest.replicas.totals[key]:
                 among = [
                     name for name in self.slots if name not in leaving and self._would_run(index, name, key)
                 ]
-                whole = self._apportion(
+                whole = self._share_out(
                     key,
                     max(total - fixed, 0),
                     sorted({*among, *group}, key=lambda n: tie_break(key, n)),
@@ -164,6 +167,45 @@ class _Divider:
         )
         return min([running, *totals])
 
+    def _share_out(self, key: str, total: int, among: list[str], held: Mapping[str, int]) -> dict[str, int]:
+        """A rebalance's shares stand. Otherwise the groups get their parts, and each divides its own."""
+        request, by_weight = self.request, bool(self.weights)
+        decided = request.shares.get(key)
+        if decided and sum(decided.get(name, 0) for name in among) == total:
+            return {name: decided.get(name, 0) for name in among}
+        shares: dict[str, int] = {}
+        for part, group in self._parts(key, total, among, held, held):
+            shares |= self._apportion(key, part, group, held)
+        if request.search:
+            better = rebalanced(self._members(key, total, among, shares, held), request.search, by_weight=by_weight)
+            if better != shares:
+                shares = self.rebalanced[key] = better
+        return shares
+
+    def _parts(
+        self, key: str, total: int, among: list[str], has: Mapping[str, int], held: Mapping[str, int]
+    ) -> list[tuple[int, list[str]]]:
+        """How many replicas each group runs, with its clusters."""
+        if not self.request.policy.groups:
+            return [(total, among)]
+        members = self._members(key, total, among, has, held)
+        totals = group_totals(total, members, by_weight=bool(self.weights))
+        return [(totals.get(index, 0), list(group)) for index, group in by_group(members).items()]
+
+    def _members(
+        self, key: str, total: int, among: list[str], has: Mapping[str, int], held: Mapping[str, int]
+    ) -> dict[str, Member]:
+        weights, each, members = self._weights(key, among, held), self._workload(key).each, {}
+        for name in among:
+            slot, share = self.slots[name], has.get(name, 0)
+            is_closed = self.request.is_closed(slot.cluster)
+            fits = 0 if is_closed else self.room[name].holds(each)
+            limit = max(share, total if fits is None else fits + held.get(name, 0))
+            gained = min(slot.copy.gained.get(key, 0), share) if slot.copy else 0
+            group = group_of(self.request.policy, slot.cluster)
+            members[name] = Member(group, share, limit, weights[name], gained, is_closed)
+        return members
+
     def _apportion(self, key: str, total: int, among: list[str], held: Mapping[str, int]) -> dict[str, int]:
         """By capacity only the difference to the total moves, so a wobble in capacity moves nothing."""
         if self.weights:
@@ -184,7 +226,10 @@ class _Divider:
         spare = {name: max(held.get(name, 0) - share, 0) for name, share in shares.items()}
         kept = trim(min(gap, sum(spare.values())), spare)
         floors = {name: share + kept[name] for name, share in shares.items()}
-        return fill(least, self._weights(key, sorted(shares), held), floors)
+        for part, group in self._parts(key, least, sorted(shares), floors, held):
+            if part > sum(floors[name] for name in group):
+                floors |= fill(part, self._weights(key, group, held), floors)
+        return floors
 
     def _weights(self, key: str, among: Sequence[str], held: Mapping[str, int]) -> dict[str, int]:
         """What a cluster holds counts as room, so the weights do not shift while the gains roll out."""
@@ -202,7 +247,7 @@ class _Divider:
         short, each = 0, self._workload(key).each
         for name, share in shares.items():
             gain, cluster = max(share - held.get(name, 0), 0), self.slots[name].cluster
-            fits = self.room[name].holds(each) if self.request.failed_since(cluster) is None else 0
+            fits = 0 if self.request.is_closed(cluster) else self.room[name].holds(each)
             short += 0 if fits is None else max(gain - fits, 0)
             self.room[name] = self.room[name].plus(each, -gain)
         if self.weights and not any(weight_of(self.weights, slot.cluster) for slot in self.slots.values()):

@@ -7,6 +7,7 @@ from pennant_common.protocol.reasons import Why, counted
 from pennant_hub.clusters.view import ClusterView
 from pennant_hub.placement.plan.planner import Plan
 from pennant_hub.placement.plan.schedule.filters import refusal_of
+from pennant_hub.placement.plan.schedule.request import group_of
 
 _TESTS = {
     "In": "{key} in ({values})",
@@ -20,6 +21,8 @@ def left_out(plan: Plan, cluster: ClusterView, totals: Mapping[str, int]) -> Why
     policy, choice = plan.request.policy, plan.choice
     if policy.placement_type == "PickFixed" and cluster.name not in (policy.cluster_names or ()):
         return Why("NotNamed", "the policy does not name it")
+    if cluster.name not in plan.inputs.policies and (note := plan.rebalance.notes.get(cluster.name)):
+        return note
     why = choice.refused.get(cluster.name) or refusal_of(plan.request, cluster)
     if why and why.reason == "Affinity" and (required := policy.cluster_affinity.required):
         terms = [term.label_selector for term in required.cluster_selector_terms if term.label_selector]
@@ -47,6 +50,16 @@ def _passed_over(plan: Plan, name: str, totals: Mapping[str, int]) -> Why:
     score, lowest = totals.get(name, 0), min((totals.get(other, 0) for other in chosen), default=0)
     if not chosen:
         return Why("Outranked", full)
+    if policy.groups:
+        cluster = plan.inputs.env.fleet[name]
+        own, last = group_of(policy, cluster), max(group_of(policy, plan.inputs.env.fleet[n]) for n in chosen)
+        group = f"its group {policy.groups[own].name}"
+        if own > last:
+            return Why("LaterGroup", f"{full}, and those are in groups before {group}")
+        if not plan.request.has_room(cluster):
+            return Why("Capacity", "it has no room for a copy")
+        if own < last:
+            return Why("KeptChoice", f"{full}, and keeps those that it has, although {group} comes first")
     if score < lowest:
         return Why("Outranked", f"{full}, and those score {lowest} or more")
     if policy.topology_spread_constraints:

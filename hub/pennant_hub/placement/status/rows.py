@@ -126,18 +126,19 @@ def _state(
     if head is None or copy is None:
         return "Waiting", wait or Why("RollingOut", "waits for its first revision")
     if not copy.available and (wait is None or not head.report.healthy or copy.state is State.FAILING):
-        return "Failed" if copy.state is State.FAILING else "Progressing", _trouble(slot, head, blocked)
+        why = _trouble(slot, head)
+        stays = Why(why.reason, f"{why.message}, and the placement stays: {blocked.message}") if blocked else why
+        return "Failed" if copy.state is State.FAILING else "Progressing", stays
     if wait or not slot.current:
         return "Waiting", wait or Why("RollingOut", "waits for its turn")
     notes = Why("RemovalBlocked", head.report.unpruned), Why("Unverified", head.report.unverified)
-    return "Available", blocked or next((note for note in notes if note.message), None)
+    return "Available", blocked or plan.rebalance.notes.get(name) or next((note for note in notes if note.message), None)
 
 
-def _trouble(slot: Slot, head: WorkView, blocked: Why | None) -> Why:
+def _trouble(slot: Slot, head: WorkView) -> Why:
     report, ready = head.report, {**head.stamp.shares, **(head.report.ready_replicas or {})}
     if slot.cluster.nodes_lost_at is not None and slot.copy and any(slot.copy.assignment.pods.values()):
-        stays = f", and the placement stays: {blocked.message}" if blocked else ""
-        return Why("NoReadyNode", f"none of its nodes is Ready{stays}")
+        return Why("NoReadyNode", "none of its nodes is Ready")
     if report.hook and report.hook.failed:
         return Why(HOOK_FAILED, report.trouble)
     if report.applied.holds is False:

@@ -110,7 +110,7 @@ def _observed(
     copy.overdue = deadline <= env.now
     copy.recheck_at = min((at for at in (deadline, trusted_at) if at > env.now), default=math.inf)
     if lost_at is None and report is not NO_REPORT and not report.healthy:
-        copy.trouble = report.trouble or "it is not available"
+        copy.trouble, copy.is_held = report.trouble or "it is not available", report.held
     if not cluster.ready:
         copy.state = State.UNREACHABLE
     elif lost_at is not None:

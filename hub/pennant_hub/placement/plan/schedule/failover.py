@@ -1,4 +1,4 @@
-"""When a placement moves off a cluster that has failed, or that is tainted or drained."""
+"""When a placement moves off a cluster that has failed, is tainted or drained, or cannot run its copy."""
 
 from __future__ import annotations
 
@@ -31,12 +31,28 @@ class FailoverLimits:
 
 
 @dataclass(frozen=True)
+class CopyFailure:
+    """A copy that is unavailable, under a policy with application failover."""
+
+    due_at: float
+    doubt: Why | None = None
+    """Why a move would not help."""
+    is_moving: bool = False
+
+    def is_due(self, now: float) -> bool:
+        return self.due_at <= now and self.doubt is None
+
+
+@dataclass(frozen=True)
 class Schedule:
     request: Request
     choice: Choice
     blocked: Mapping[str, Why] = field(default_factory=dict)
     """Clusters to move off, and why the placement is still there."""
     recheck_at: float = math.inf
+
+
+_WELL = CopyFailure(math.inf)
 
 
 def is_drained(cluster: ClusterView) -> bool:
@@ -55,29 +71,37 @@ def schedule_with_failover(
     limits: FailoverLimits,
     now: float,
     *,
-    drain_hold: Callable[[str], Why | None],
+    copies: Mapping[str, CopyFailure],
+    volume_hold: Callable[[str], Why | None],
     shortage: Callable[[Schedule], str | None],
 ) -> Schedule:
     """`request.evicting` are the moves under way. Those whose cause is gone are cancelled."""
     policy = request.policy
     ailing = (
-        fleet[n] for n in request.in_use if fleet[n].taints or request.failed_since(fleet[n]) is not None
+        fleet[n]
+        for n in request.in_use
+        if fleet[n].taints or n in copies or request.failed_since(fleet[n]) is not None
     )
     deadlines = {cluster.name: _Deadlines.of(request, cluster, limits) for cluster in ailing}
-    moving = {name for name in request.evicting & deadlines.keys() if deadlines[name].stands(now)}
+    moving = {
+        name
+        for name in request.evicting & deadlines.keys()
+        if deadlines[name].stands(now) or (name in copies and copies[name].is_moving)
+    }
     current = _schedule(request, moving if can_move(policy) else set(), fleet)
     if current.request.evicting and _no_replacement(current):
         current = _schedule(request, set(), fleet)
     due, blocked, recheck_at = set(), dict[str, Why](), math.inf
     for name in deadlines.keys() & set(current.choice.selected):
-        at = deadlines[name]
+        at, copy = deadlines[name], copies.get(name, _WELL)
         is_failover = at.taint <= now or (at.health <= now and not limits.frozen)
-        recheck_at = min([recheck_at, *(t for t in (at.drain, at.taint, at.health) if t > now)])
-        if not (is_failover or at.drain <= now):
-            blocked |= {name: _FROZEN} if limits.frozen and at.health < math.inf else {}
+        recheck_at = min([recheck_at, *(t for t in (at.drain, at.taint, at.health, copy.due_at) if t > now)])
+        if not (is_failover or at.drain <= now or copy.is_due(now)):
+            why = _FROZEN if limits.frozen and at.health < math.inf else copy.doubt
+            blocked |= {name: why} if why else {}
         elif not can_move(policy):
             blocked[name] = Why("CannotMove", f"a {policy.placement_type} placement has nowhere else to be")
-        elif not is_failover and (hold := drain_hold(name)):
+        elif not is_failover and (hold := volume_hold(name)):
             blocked[name] = hold
         elif now < limits.next_move_at:
             blocked[name], recheck_at = _QUEUED, min(recheck_at, limits.next_move_at)
@@ -88,7 +112,12 @@ def schedule_with_failover(
         if names <= current.request.evicting:
             continue
         tried = _schedule(request, names | current.request.evicting, fleet)
-        if obstacle := _no_replacement(tried) or shortage(tried):
+        obstacle = _no_replacement(tried) or shortage(tried)
+        if obstacle and request.avoided and not names & copies.keys():
+            # A cluster on which a copy once failed is still better than one that has failed itself.
+            tried = _schedule(replace(request, avoided={}), names | current.request.evicting, fleet)
+            obstacle = _no_replacement(tried) or shortage(tried)
+        if obstacle:
             blocked |= dict.fromkeys(names, Why("NowhereToGo", obstacle))
         else:
             current, blocked = tried, {name: why for name, why in blocked.items() if name not in names}

@@ -11,7 +11,7 @@ from pennant_common.api.policy import ClusterSelectorTerm, PropertyRequirement
 from pennant_common.kube.quantity import parse_quantity
 from pennant_common.protocol.reasons import Why, some
 from pennant_hub.clusters.view import ClusterView
-from pennant_hub.placement.plan.schedule.request import Request, can_move
+from pennant_hub.placement.plan.schedule.request import Request, can_move, group_of
 
 Filter = Callable[[Request, ClusterView], Why | None]
 
@@ -26,6 +26,7 @@ _COMPARE = {
 _quantity = lru_cache(maxsize=1024)(parse_quantity)
 _NOT_ALLOWED = Why("NotAllowed", f"the Namespace's annotation {ALLOWED_CLUSTERS} does not allow it")
 _NO_LABELS = Why("Affinity", "its labels do not match the required affinity")
+_NO_GROUP = Why("NoGroup", "its labels match none of the clusterGroups")
 
 
 def leaving(request: Request, cluster: ClusterView) -> Why | None:
@@ -38,6 +39,20 @@ def not_allowed(request: Request, cluster: ClusterView) -> Why | None:
 
 def being_evicted(request: Request, cluster: ClusterView) -> Why | None:
     return Why("Evicting", "the placement is moving off it") if cluster.name in request.evicting else None
+
+
+def being_rebalanced(request: Request, cluster: ClusterView) -> Why | None:
+    is_left = cluster.name in request.rebalancing
+    return Why("Rebalancing", "a rebalance is moving its copy to a better cluster") if is_left else None
+
+
+def no_group(request: Request, cluster: ClusterView) -> Why | None:
+    groups = request.policy.cluster_groups
+    return _NO_GROUP if groups and group_of(request.policy, cluster) == len(groups) else None
+
+
+def copy_failed(request: Request, cluster: ClusterView) -> Why | None:
+    return request.avoided.get(cluster.name)
 
 
 def affinity(request: Request, cluster: ClusterView) -> Why | None:
@@ -134,9 +149,23 @@ def no_room(request: Request, cluster: ClusterView) -> Why | None:
 
 
 # Labels, properties and health only ever add clusters, so a cluster in use faces fewer filters.
-_STICKY: tuple[Filter, ...] = (leaving, not_allowed, being_evicted)
-_IN_USE = (*_STICKY, affinity, missing_topology)
-_NEW = (*_IN_USE, not_joined, untolerated_taint, no_ready_node, failed, missing_api, no_room, cannot_replace)
+_STICKY: tuple[Filter, ...] = (leaving, not_allowed, being_evicted, being_rebalanced)
+_IN_USE = (*_STICKY, affinity, no_group, missing_topology)
+_NEW = (
+    *_IN_USE,
+    not_joined,
+    untolerated_taint,
+    no_ready_node,
+    failed,
+    copy_failed,
+    missing_api,
+    no_room,
+    cannot_replace,
+)
+
+
+def refusal_as_new(request: Request, cluster: ClusterView) -> Why | None:
+    return next(filter(None, (check(request, cluster) for check in _NEW)), None)
 
 
 def refusal_of(request: Request, cluster: ClusterView) -> Why | None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from pennant_common.protocol.reasons import Why
 from pennant_hub.clusters.view import ClusterView
 from pennant_hub.placement.plan.schedule.filters import refusal_of
-from pennant_hub.placement.plan.schedule.request import Choice, Request, tie_break
+from pennant_hub.placement.plan.schedule.request import Choice, Request, group_of, picks_one_group, tie_break
 from pennant_hub.placement.plan.schedule.scores import totals
 from pennant_hub.placement.plan.schedule.spread import Rank, Spread
 
@@ -17,6 +17,8 @@ Fleet = Mapping[str, ClusterView]
 def schedule(request: Request, fleet: Fleet) -> Choice:
     if request.stays:
         return _stay(request, fleet)
+    if picks_one_group(request.policy):
+        return _pick_group(request, fleet)
     pick = {"PickAll": _pick_all, "PickFixed": _pick_fixed, "PickN": _pick_n}[request.policy.placement_type]
     return pick(request, fleet)
 
@@ -45,6 +47,27 @@ def _stay(request: Request, fleet: Fleet) -> Choice:
 def _pick_all(request: Request, fleet: Fleet) -> Choice:
     passed, refused = filtered(request, fleet.values())
     return Choice(_names(passed), None, refused)
+
+
+def _pick_group(request: Request, fleet: Fleet) -> Choice:
+    """It stays with its group while that has a cluster left. A cancelled move takes back what it added."""
+    policy, (pool, refused) = request.policy, filtered(request, fleet.values())
+    sticky = [cluster for cluster in pool if cluster.name in request.sticky]
+    kept = {c.name for c in sticky if c.name not in request.replacements} or {c.name for c in sticky}
+    ranks = [group_of(policy, fleet[name]) for name in kept] or [_group_rank(request, c) for c in pool]
+    group = min(ranks, default=0) % (len(policy.groups) + 1)
+    selected = _names(c for c in pool if c.name in kept or group_of(policy, c) == group)
+    in_use = f"the group {policy.groups[group].name}" if group < len(policy.groups) else "clusters in no group"
+    other = Why("OtherGroup", f"the placement uses one group at a time, and is on {in_use}")
+    return Choice(selected, None, refused | dict.fromkeys({c.name for c in pool}.difference(selected), other))
+
+
+def _group_rank(request: Request, cluster: ClusterView) -> int:
+    """A full cluster comes after all that have room, in whichever group they are."""
+    if not (groups := request.policy.groups):
+        return 0
+    is_full = cluster.name not in request.in_use and not request.has_room(cluster)
+    return group_of(request.policy, cluster) + is_full * (len(groups) + 1)
 
 
 def _pick_fixed(request: Request, fleet: Fleet) -> Choice:
@@ -76,10 +99,9 @@ def _best(
     score, taken = totals(request.policy, pool), {cluster.name for cluster in kept}
 
     def rank(cluster: ClusterView) -> Rank:
-        merit = (-score[cluster.name], cluster.name not in request.in_use)
-        return Rank(
-            request.placement not in cluster.orphans, merit, tie_break(request.placement, cluster.name)
-        )
+        merit = (-score[cluster.name], request.is_afresh or cluster.name not in request.in_use)
+        tie = tie_break(request.placement, cluster.name)
+        return Rank(request.placement not in cluster.orphans, _group_rank(request, cluster), merit, tie)
 
     others = [cluster for cluster in pool if cluster.name not in taken]
     is_restored = any(request.placement in cluster.orphans for cluster in others)
@@ -98,7 +120,8 @@ def _drop_worst(request: Request, kept: list[ClusterView], wanted: int) -> list[
 
     def rank(cluster: ClusterView) -> Rank:
         tier = 2 if cluster.name in request.replacements else cluster.name in request.unavailable
-        return Rank(tier, (-score[cluster.name],), tie_break(request.placement, cluster.name))
+        tie = tie_break(request.placement, cluster.name)
+        return Rank(tier, group_of(request.policy, cluster), (-score[cluster.name],), tie)
 
     spread = Spread(request.policy.topology_spread_constraints or (), kept)
     canaries = [c for c in _canaries(request, kept) if not rank(c).tier]

@@ -13,9 +13,10 @@ Domains = tuple[str | None, ...]
 
 
 class Rank(NamedTuple):
-    """Lower is better. Keeping to the constraints comes between `tier` and `merit`, and evenness after."""
+    """Lower is better. Keeping to the constraints comes between `group` and `merit`, and evenness after."""
 
     tier: int
+    group: int
     merit: tuple[int, ...]
     tie: bytes
 
@@ -71,5 +72,5 @@ class Spread:
             if not (strict and any(c.when_unsatisfiable == "DoNotSchedule" for c in broken)):
                 rank = group[-1][0]
                 crowd = sum([counts[domain] for counts, domain in zip(self._counts, domains, strict=True)])
-                options.append((rank.tier, len(broken), rank.merit, crowd, rank.tie, domains))
+                options.append((rank.tier, rank.group, len(broken), rank.merit, crowd, rank.tie, domains))
         return min(options)[-1] if options else None
