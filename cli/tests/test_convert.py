@@ -47,6 +47,32 @@ def named(cluster):
     return {"clusterAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}}
 
 
+def group(cluster):
+    tests = [{"key": "pennant.dev/name", "operator": "In", "values": [cluster]}]
+    return {"name": cluster, "labelSelector": {"matchExpressions": tests}}
+
+
+ONE_CLUSTER = {"spreadConstraints": [{"maxGroups": 1, "minGroups": 1}]}
+
+
+@pytest.mark.parametrize(
+    ("placement", "application", "seconds", "lost"),
+    [
+        (ONE_CLUSTER, {}, 300, ""),
+        (ONE_CLUSTER, {"decisionConditions": {"tolerationSeconds": 60}, "gracePeriodSeconds": 90}, 60, ""),
+        (ONE_CLUSTER, {"statePreservation": {"rules": [{}]}}, 300, "application.statePreservation"),
+        (ONE_CLUSTER, {"purgeMode": "Immediately", "decisionConditions": {}}, None, "application"),
+        (ONE_CLUSTER, {"purgeMode": "Never"}, None, "application"),
+        ({}, {"purgeMode": "Graciously"}, None, "application"),
+    ],
+)
+def test_application_failover_is_carried_over_unless_it_would_do_harm(placement, application, seconds, lost):
+    objects, listed = converted(karmada(placement=placement, failover={"application": application}))
+    failover = objects["ResourcePlacement shop/p"]["spec"]["policy"].get("failover")
+    assert failover == (seconds and {"application": {"afterSeconds": seconds}})
+    assert listed == [f"spec.failover.{lost}"] * bool(lost)
+
+
 def test_kubefleet_defaults_are_written_out_and_choices_kept():
     strategy = converted(*sample("kubefleet"))[0]["ResourcePlacement shop/quota"]["spec"]["strategy"]
     assert strategy == {
@@ -139,8 +165,8 @@ def test_karmada_defaults_are_written_out_and_its_namespace_is_placed_once():
         ),
         (
             {"clusterAffinities": [{"affinityName": n, "clusterNames": [n]} for n in "ab"]},
-            {"affinity": named("a")},
-            ["clusterAffinities[1]"],
+            {"placementType": "PickAll", "clusterGroups": [group("a"), group("b")]},
+            [],
         ),
         (
             {"clusterAffinity": {"labelSelector": {"matchLabels": {"env": "prod"}}}},

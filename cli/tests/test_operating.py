@@ -71,7 +71,7 @@ def test_any_text_is_safe_to_print_and_reads_back_from_yaml_as_in_kubectl(text):
 
 
 @pytest.mark.parametrize(
-    "name", ["get", "status", "rollout", "approve", "drain", "explain", "render", "plan"]
+    "name", ["get", "status", "rollout", "approve", "drain", "rebalance", "explain", "render", "plan"]
 )
 def test_help_has_an_example(name):
     command = main.pennant.get_command(click.Context(main.pennant), name)

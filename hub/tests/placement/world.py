@@ -65,6 +65,8 @@ class World:
     """An image whose name starts with `bad` never becomes available."""
 
     name = "app"
+    asked = 0
+    """How often the user has run `pennant rebalance`."""
 
     def __init__(self, clusters, **spec):
         self.fleet = {each.name: each for each in clusters}
@@ -79,6 +81,7 @@ class World:
     def placement(self):
         selector = {"version": "v1", "kind": "Namespace", "name": "app"}
         annotations = {"pennant.dev/approved": ",".join(self.approved)}
+        annotations |= {"pennant.dev/rebalance": str(self.asked)} if self.asked else {}
         metadata = {"name": self.name, "uid": "u", "generation": self.generation, "annotations": annotations}
         return placement_view({"metadata": metadata, "spec": {"resourceSelectors": [selector], **self.spec}})
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from . import hub, members, oracle, stored
+from . import hub, members, moves, oracle, stored
 from .oracle import Ledger, Violation
 from .world import DEADLINE, SOAK, Content, Member, Policy, Strategy, World
 
@@ -64,7 +64,7 @@ class Run(NamedTuple):
     # What users do.
 
     def push(self, image, total=6, broken_on=""):
-        content = Content(f"{image}{len(self.world.revisions)}", total, broken_on)
+        content = Content(f"{image}{len(self.world.revisions)}", total, broken_on, self.world.revisions[0].volumes)
         return self._with(self.world._replace(revisions=(*self.world.revisions, content)))
 
     def policy(self, fields):
@@ -82,6 +82,15 @@ class Run(NamedTuple):
 
     def drain(self, name):
         return self._with(self.world.with_member(name, drained=not self.world.member(name).drained))
+
+    def drain_all(self, names):
+        world = self.world
+        for name in names:
+            world = world.with_member(name, drained=True)
+        return self._with(world)
+
+    def rebalance(self):
+        return self._with(self.world._replace(asked=self.world.asked + 1))
 
     def relabel(self, name, env):
         return self._with(self.world.with_member(name, env=env))
@@ -144,12 +153,24 @@ class Run(NamedTuple):
         for _ in range(6 + 2 * len(run.world.members)):
             run = run.then("settle")
             if run.world.status.reason == "Ready":
-                return
+                return run._check_failback()
             if run.world.status.reason == "RolledBack":  # members were too slow, so the user pushes again
                 run = run.then(("push", "v", run.world.revisions[-1].total), "settle")
             seconds = SOAK + 2 if run.world.status.reason == "Soaking" else DEADLINE + 2
             run = run.then("approve" if run.world.status.approvals else ("wait", seconds))
         raise Violation("Liveness", f"with healthy members it stays {run.world.status.reason}")
+
+    def _check_failback(self):
+        """Left alone, it ends on the best groups, and then rests."""
+        if not self.world.policy.rebalance or self.world.revisions[0].volumes:
+            return
+        run, later = self, (("wait", 7 * 3600), "settle", "approve", "settle", ("wait", SOAK + 2), "settle")
+        for _ in range(4):
+            run = run.then(*later)
+        if moves.unfinished_failback(run.world):
+            raise Violation("Liveness", "with healthy members it does not go back to the first groups")
+        if [m.told for m in run.then(*later).world.members] != [m.told for m in run.world.members]:
+            raise Violation("Failback", "with healthy members it keeps moving")
 
     def _healed(self):
         world, names = self.world, {member.name for member in self.world.members}
@@ -162,6 +183,7 @@ class Run(NamedTuple):
         policy = world.policy._replace(
             names=tuple(name for name in world.policy.names if name in names) or world.policy.names[:0]
         )
+        policy = policy._replace(groups=tuple(tuple(n for n in g if n in names) or g for g in policy.groups))
         if (policy, False) != (world.policy, world.strategy.paused):
             world = world.edited(policy=policy, strategy=world.strategy._replace(paused=False))
         last = world.revisions[-1]
@@ -176,10 +198,10 @@ def _check_restart(stored_status, lost_status):
         raise Violation("NoMemory", "a hub that restarts before it has written the status decides otherwise")
 
 
-def ready(envs, policy=Policy(), strategy=Strategy(), total=6, recreates=True):  # noqa: B008
+def ready(envs, policy=Policy(), strategy=Strategy(), total=6, recreates=True, volumes=False):  # noqa: B008
     """A fleet on which the first revision is Ready. `envs` gives each cluster's label."""
     world = World(
-        tuple(Member(*each) for each in envs.items()), (Content("v0", total),), policy, strategy, recreates
+        tuple(Member(*each) for each in envs.items()), (Content("v0", total, volumes=volumes),), policy, strategy, recreates
     )
     first = frozenset({"v0"})
     run = Run(world, Ledger(passed=first, released=first)).reconciled()

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from . import moves
+from .moves import Moves
 from .world import DEADLINE, STABLE_AFTER, Policy
 
 
@@ -34,10 +36,13 @@ class Ledger(NamedTuple):
     """Each cluster and label that the user has approved."""
     updated_at: frozenset[tuple[str, int]] = frozenset()
     """When each cluster that has not run its new template yet was given it."""
+    moves: Moves = Moves()
 
 
 def wanted(world):
     policy = world.policy
+    if policy.groups and policy.number is None and policy.mode == "Duplicated":
+        return 1  # all that is left of one group
     return len(policy.names) or (len(world.members) if policy.number is None else policy.number)
 
 
@@ -58,7 +63,7 @@ def taking_in(ledger, world):
     starting = frozenset(
         (name, at) for name, at in ledger.updated_at if (m := world.member(name)).told and not m.is_settled
     )
-    count = wanted(world)
+    count, ledger = wanted(world), ledger._replace(moves=moves.taking_in(ledger.moves, world))
     return ledger._replace(
         fewest=min(ledger.fewest, count), most=max(ledger.most, count), updated_at=starting
     )
@@ -95,6 +100,9 @@ def check_pass(ledger, before, after):
     if changes and after.policy.mode != "Duplicated":
         _check_replicas(ledger, before, after)
     _check_stable(ledger, before, after)
+    for fault in moves.faults(ledger, before, after) if changes else ():
+        raise Violation(*fault)
+    ledger = ledger._replace(moves=moves.after_pass(ledger.moves, before, after))
     shrunk = (
         old for old, new in changes if old.told and (not new.told or new.told.replicas < old.told.replicas)
     )
@@ -143,10 +151,12 @@ def _check_withdrawal(ledger, before, after, leaving):
     if leaving.needed:
         raise Violation("Dependents", f"{name} was withdrawn while a dependent placement runs there")
     is_evicted = any(m.drained or m.silent for m in before.members)
-    has_typo = not set(policy.names) <= {m.name for m in after.members}
+    is_evicted |= policy.application and name in ledger.moves.failed
+    has_typo = not set(policy.names).union(*policy.groups) <= {m.name for m in after.members}
     if has_typo and name in ledger.origin and not is_evicted:
         raise Violation("Doubt", f"{name} was withdrawn for a policy that names no such member")
     is_undone = policy == ledger.origin_policy and ledger.fewest == ledger.most and not is_evicted
+    is_undone &= not (policy.rebalance or after.asked)
     if is_undone and name in ledger.origin and not ledger.has_given_up:
         raise Violation("NewBeforeOld", f"a cancelled move took the original copy from {name}")
     if policy.mode != "Duplicated" or not _lasting_pods(before, leaving) or not after.strategy.max_surge:

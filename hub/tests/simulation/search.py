@@ -10,6 +10,8 @@ from .world import DEADLINE, SOAK, Policy, Strategy
 MODES = ("Duplicated", "weight", "capacity")
 SMALL_FLEET = {"a": "canary", "b": "prod", "c": "prod"}
 POLICIES = {"by name": Policy(names=("a", "b")), "two of three": Policy(number=2), "all": Policy()}
+_MOVING = Policy(groups=(("a",), ("b", "c")), rebalance=True, application=True)
+MOVING_POLICIES = {"one, by groups": _MOVING._replace(number=1), "all, by groups": _MOVING}
 _MOST_REVISIONS = 3
 
 
@@ -38,6 +40,11 @@ def disturbances(world, most_revisions=_MOST_REVISIONS):
         edits += [("names", tuple(choice)) for choice in choices if tuple(choice) != policy.names]
     elif policy.number:
         edits += [("number", number) for number in (1, 2, len(names)) if number != policy.number]
+    if policy.groups:
+        events += [("rebalance",), ("drain_all", tuple(names[:2]))]
+        edits += [("groups", policy.groups[::-1])]
+        if not any("typo" in group for group in policy.groups):
+            edits += [("groups", (("typo", *policy.groups[0]), *policy.groups[1:])[::-1])]
     return events + [("policy", (edit,)) for edit in edits]
 
 
@@ -79,8 +86,8 @@ def exhaust(mode, policy, depth, only=None, prefix=()):
     return len(seen)
 
 
-def wander(seed, steps=40):
-    """One random history of a fleet of up to six. Counts states."""
+def wander(seed, steps=40, moves=False):
+    """One random history of a fleet of up to six. Counts states. `moves` adds groups and failback."""
     rng = random.Random(seed)
     names = "abcdef"[: rng.randint(3, 6)]
     canaries = rng.randint(1, 2)
@@ -91,6 +98,11 @@ def wander(seed, steps=40):
     strategy = Strategy(flags[0], flags[1], False, rng.randint(0, 2), rng.randint(0, 2), flags[2])
     strategy = strategy._replace(max_surge=strategy.max_surge or int(not strategy.max_unavailable))
     arguments = envs, policy, strategy, rng.choice([3, 6, 10]), flags[3]
+    if moves:
+        order, cut = rng.sample(names, len(names)), rng.randint(1, len(names) - 1)
+        groups, number = (tuple(order[:cut]), tuple(order[cut:])), rng.choice([None, 1, 2])
+        policy = Policy(policy.mode, (), number, "", groups, rng.random() < 0.7, rng.random() < 0.7)
+        arguments = envs, policy, *arguments[2:], rng.random() < 0.15
     run, path = ready(*arguments), []
     try:
         for _ in range(steps):

@@ -2,7 +2,7 @@
 
 import orjson
 
-from .world import DEADLINE, FAILOVER_AFTER, SOAK, STABLE_AFTER, timestamp
+from .world import APPLICATION_AFTER, DEADLINE, FAILOVER_AFTER, REBALANCE_AFTER, SOAK, STABLE_AFTER, timestamp
 
 _WEB = {"group": "apps", "version": "v1", "kind": "Deployment", "name": "web"}
 
@@ -10,6 +10,8 @@ _WEB = {"group": "apps", "version": "v1", "kind": "Deployment", "name": "web"}
 def objects(content):
     """The Deployment, and an override that gives its pods the cluster's `env` label."""
     template = {"metadata": {"labels": {}}, "spec": {"containers": [{"name": "web", "image": content.image}]}}
+    if content.volumes:
+        template["spec"]["volumes"] = [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
     web = {
         "apiVersion": "apps/v1",
         "kind": "Deployment",
@@ -36,7 +38,7 @@ def objects(content):
     return [web], [override]
 
 
-def placement(policy, strategy, generation, approved, status):
+def placement(policy, strategy, generation, approved, status, asked):
     stages = [
         {"name": "canary", "labelSelector": {"matchLabels": {"env": "canary"}}, "soakSeconds": SOAK},
         {
@@ -64,6 +66,7 @@ def placement(policy, strategy, generation, approved, status):
         "lastTransitionTime": timestamp(status.ready_since),
     }
     annotations = {"pennant.dev/approved": ",".join(sorted(approved))}
+    annotations |= {"pennant.dev/rebalance": str(asked)} if asked else {}
     return {
         "metadata": {"name": "app", "uid": "u", "generation": generation, "annotations": annotations},
         "spec": spec,
@@ -77,6 +80,15 @@ def _policy(policy):
         found |= {"placementType": "PickFixed", "clusterNames": list(policy.names)}
     elif policy.number is not None:
         found |= {"placementType": "PickN", "numberOfClusters": policy.number}
+    if policy.groups:
+        tests = ([{"key": "name", "operator": "In", "values": list(group)}] for group in policy.groups)
+        found["clusterGroups"] = [
+            {"name": str(index), "labelSelector": {"matchExpressions": test}} for index, test in enumerate(tests)
+        ]
+    if policy.rebalance:
+        found["rebalance"] = {"afterSeconds": REBALANCE_AFTER}
+    if policy.application:
+        found["failover"]["application"] = {"afterSeconds": APPLICATION_AFTER}
     if policy.mode == "capacity":
         found["replicas"] = {"type": "Divided"}
     elif policy.mode == "weight":

@@ -13,6 +13,7 @@ import orjson
 
 WEB = "Deployment/app/web"
 SOAK, STABLE_AFTER, FAILOVER_AFTER, DEADLINE = 30, 120, 300, 600
+APPLICATION_AFTER, REBALANCE_AFTER, BACKOFF = 300, 400, 600
 
 
 class Content(NamedTuple):
@@ -22,6 +23,7 @@ class Content(NamedTuple):
     total: int = 6
     broken_on: str = ""
     """A cluster for which an override fails."""
+    volumes: bool = False
 
 
 class Policy(NamedTuple):
@@ -32,6 +34,10 @@ class Policy(NamedTuple):
     """With neither names nor a number, it picks all."""
     heavy: str = ""
     """A cluster with twice the weight."""
+    groups: tuple[tuple[str, ...], ...] = ()
+    rebalance: bool = False
+    application: bool = False
+    """Whether a copy that fails on a healthy cluster moves."""
 
 
 class Strategy(NamedTuple):
@@ -119,6 +125,8 @@ class World(NamedTuple):
     now: int = 1_000_000
     crashing: frozenset[str] = frozenset()
     """Images that started well and now crash."""
+    asked: int = 0
+    """How often the user has run `pennant rebalance`."""
 
     def member(self, name):
         return next(member for member in self.members if member.name == name)

@@ -364,6 +364,67 @@ spec:
                             description: PickN chooses the clusters with the highest sum of weights.
                         type: object
                     type: object
+                  clusterGroups:
+                    items:
+                      description: Clusters that are liked equally well.
+                      properties:
+                        name:
+                          description: The group's name.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                        labelSelector:
+                          description: 'Its clusters. A cluster belongs to the first group that matches. Absent:
+                            all that are left.'
+                          properties:
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              type: object
+                              description: Labels that must have these values.
+                            matchExpressions:
+                              items:
+                                description: A test of one label.
+                                properties:
+                                  key:
+                                    description: The label's key.
+                                    type: string
+                                  operator:
+                                    description: How the label relates to `values`.
+                                    enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                    type: string
+                                  values:
+                                    items:
+                                      type: string
+                                    type: array
+                                    description: The values for In and NotIn.
+                                required:
+                                - key
+                                - operator
+                                type: object
+                                x-kubernetes-validations:
+                                - message: In and NotIn need values; Exists and DoesNotExist take none
+                                  rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values)
+                                    > 0)
+                              maxItems: 50
+                              type: array
+                              description: Further tests.
+                          type: object
+                      required:
+                      - name
+                      type: object
+                    maxItems: 20
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                    description: In order of preference. Copies and replicas fill a group before they use the next,
+                      and PickAll with whole copies uses one group at a time. A cluster in no group is not chosen.
                   topologySpreadConstraints:
                     items:
                       description: Spreads PickN's clusters evenly over the values of a label.
@@ -519,11 +580,33 @@ spec:
                         maximum: 2147483647
                         minimum: 0
                         type: integer
+                      application:
+                        description: 'Also moves a copy that fails on a healthy cluster. Absent: only a failed cluster
+                          is left.'
+                        properties:
+                          afterSeconds:
+                            default: 300
+                            description: How long the copy must be unavailable.
+                            maximum: 2147483647
+                            minimum: 0
+                            type: integer
+                        type: object
+                    type: object
+                  rebalance:
+                    description: 'Moves copies and replicas back to a better cluster. Absent: only `pennant rebalance`
+                      does.'
+                    properties:
+                      afterSeconds:
+                        default: 600
+                        description: How long that cluster must have been both healthy and the better one.
+                        maximum: 2147483647
+                        minimum: 0
+                        type: integer
                     type: object
                   moveVolumes:
                     default: false
-                    description: Let an edit or a drain move a copy that has volume claims without approval. The
-                      data does not move.
+                    description: Let an edit, a drain, a rebalance or application failover move a copy that has
+                      volume claims without approval. The data does not move.
                     type: boolean
                 type: object
                 x-kubernetes-validations:
@@ -538,9 +621,17 @@ spec:
                 - message: 'topologySpreadConstraints need placementType: PickN'
                   rule: self.placementType == 'PickN' || !has(self.topologySpreadConstraints) || size(self.topologySpreadConstraints)
                     == 0
-                - message: 'failover needs somewhere to move to: use placementType: PickN or replicas.type: Divided'
-                  rule: '!has(self.failover) || self.placementType == ''PickN'' || (has(self.replicas) && self.replicas.type
-                    == ''Divided'')'
+                - message: 'PickFixed takes clusterGroups only with replicas.type: Divided'
+                  rule: '!has(self.clusterGroups) || self.placementType != ''PickFixed'' || (has(self.replicas)
+                    && self.replicas.type == ''Divided'')'
+                - message: 'failover needs somewhere to move to: use placementType: PickN or replicas.type: Divided,
+                    or give clusterGroups'
+                  rule: '!has(self.failover) || self.placementType == ''PickN'' || has(self.clusterGroups) || (has(self.replicas)
+                    && self.replicas.type == ''Divided'')'
+                - message: 'rebalance needs somewhere to move to: use placementType: PickN or replicas.type: Divided,
+                    or give clusterGroups'
+                  rule: '!has(self.rebalance) || self.placementType == ''PickN'' || has(self.clusterGroups) || (has(self.replicas)
+                    && self.replicas.type == ''Divided'')'
                 default:
                   placementType: PickAll
                   moveVolumes: false
@@ -1470,6 +1561,78 @@ spec:
                       type: string
                     type: array
                     description: The clusters that it should move off, but cannot.
+                  failedCopies:
+                    items:
+                      description: A healthy cluster on which a copy has failed.
+                      properties:
+                        clusterName:
+                          description: The cluster.
+                          type: string
+                        failures:
+                          description: How often. Each failure doubles the wait, and a day after `retryAt` they
+                            are forgotten.
+                          maximum: 2147483647
+                          minimum: 0
+                          type: integer
+                        retryAt:
+                          format: date-time
+                          type: string
+                          description: When the cluster may be chosen again. Absent while the placement is moving
+                            off it.
+                      required:
+                      - clusterName
+                      type: object
+                    type: array
+                    description: The clusters that application failover has left, or on which a rebalance has failed.
+                  rebalance:
+                    description: How far copies and replicas are with moving to better clusters.
+                    properties:
+                      request:
+                        type: string
+                        description: The last value of the `pennant.dev/rebalance` annotation that the hub has acted
+                          on.
+                      edited:
+                        type: boolean
+                        description: Whether divided replicas have yet to follow an edit of the policy's `clusterGroups`.
+                      preferred:
+                        additionalProperties:
+                          format: date-time
+                          type: string
+                        type: object
+                        description: The better clusters, each with the time from which `rebalance.afterSeconds`
+                          counts.
+                      move:
+                        description: The move that is under way.
+                        properties:
+                          basis:
+                            description: A hash of the policy and the replicas that it was decided for. A change
+                              of them cancels it.
+                            type: string
+                          gaining:
+                            description: The clusters that get a copy or replicas.
+                            items:
+                              type: string
+                            type: array
+                          leaving:
+                            items:
+                              type: string
+                            type: array
+                            description: The clusters that give up their copy.
+                          replicas:
+                            additionalProperties:
+                              additionalProperties:
+                                type: integer
+                              type: object
+                            type: object
+                            description: The shares to reach, by workload and cluster.
+                        required:
+                        - basis
+                        - gaining
+                        type: object
+                      cancelled:
+                        type: string
+                        description: Why the last move was given up.
+                    type: object
                   unapproved:
                     items:
                       type: string

@@ -15,7 +15,7 @@ from pennant_common.api.conditions import seconds_of, timestamp
 from pennant_common.api.names import short_hash
 from pennant_common.api.placement_status import RebalanceMove, RebalanceStatus
 from pennant_common.protocol.reasons import Why, some
-from pennant_hub.placement.plan.holds import leaves_data
+from pennant_hub.placement.plan import holds
 from pennant_hub.placement.plan.model import Inputs, State
 from pennant_hub.placement.plan.replicas import Division
 from pennant_hub.placement.plan.schedule.failover import Schedule
@@ -143,7 +143,7 @@ class _Planner:
         move = self._best_move(cause, candidates, staying)
         if move is None or cause is _Cause.EDIT:
             return move
-        with_data = {name for name, copy in self.inputs.observed.items() if leaves_data(self.inputs, copy)}
+        with_data = {name for name, copy in self.inputs.observed.items() if holds.leaves_data(self.inputs, copy)}
         if kept := with_data & self._giving(move):
             self.notes |= dict.fromkeys(kept, _VOLUMES)
             return self._best_move(cause, candidates, staying | with_data)
