@@ -15,7 +15,9 @@ _TAKE_A_MEMBER = ("cordon", "uncordon", "drain", "leave", "prune")
 
 def add_name_completion(command: click.Command) -> None:
     for param in command.params:
-        takes_member = param.name == "cluster" or (param.name in ("name", "names") and command.name in _TAKE_A_MEMBER)
+        takes_member = param.name == "cluster" or (
+            param.name in ("name", "names") and command.name in _TAKE_A_MEMBER
+        )
         if takes_member or param.name == "placement":
             param._custom_shell_complete = partial(_complete, clusters=takes_member)
     for child in command.commands.values() if isinstance(command, click.Group) else ():

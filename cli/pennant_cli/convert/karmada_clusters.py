@@ -56,7 +56,9 @@ def policy(placement: Fields, failover: Fields) -> Obj:
     can_move = bool(replicas) or "clusterGroups" in result or result["placementType"] == "PickN"
     moves = application_failover(failover, can_move=can_move)
     if "clusterGroups" in result and not moves:
-        placement.note("to use the next group when a cluster fails, add spec.policy.failover", "clusterAffinities")
+        placement.note(
+            "to use the next group when a cluster fails, add spec.policy.failover", "clusterAffinities"
+        )
     sources = placement.each("clusterTolerations")
     tolerations = [kept for source in sources if (kept := _toleration(source, fails_over=bool(moves)))]
     return result | present({"tolerations": tolerations, "replicas": replicas, "failover": moves})
@@ -128,7 +130,9 @@ def _toleration(source: Fields, *, fails_over: bool) -> Obj | None:
         result["key"] = _TAINTS[result["key"]]
     if (seconds := source.take("tolerationSeconds", -1)) >= 0:
         if not fails_over:
-            source.lose("nothing moves off a cluster unless you add spec.policy.failover", "tolerationSeconds")
+            source.lose(
+                "nothing moves off a cluster unless you add spec.policy.failover", "tolerationSeconds"
+            )
         elif result.get("key") in (None, *_TAINTS.values()):
             source.lose("for a failed cluster, set spec.policy.failover.afterSeconds", "tolerationSeconds")
         result["tolerationSeconds"] = seconds

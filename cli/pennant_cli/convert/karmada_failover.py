@@ -23,7 +23,9 @@ def application_failover(failover: Fields, *, can_move: bool) -> Obj | None:
         source.lose(f"left out, because of purgeMode: {mode}. {_UNSAFE[mode]}")
         return None
     if not can_move:
-        source.lose("left out, since the objects are on every cluster that matches and have nowhere to move to")
+        source.lose(
+            "left out, since the objects are on every cluster that matches and have nowhere to move to"
+        )
         return None
     seconds = source.section("decisionConditions").take("tolerationSeconds", 300)
     source.lose_unless("statePreservation", {}, "the new copy is given nothing of the old one's status")

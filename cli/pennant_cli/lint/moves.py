@@ -23,7 +23,9 @@ def move_findings(spec: Obj) -> Iterator[Finding]:
         yield from (Finding((*_POLICY, "rebalance"), why, "warning") for why in _rebalance(policy, spec))
     application = policy.failover and policy.failover.application
     if application and application.after_seconds < _SHORTEST_START:
-        message = "also counts while pods start, so a healthy copy may move; allow the time that a start takes"
+        message = (
+            "also counts while pods start, so a healthy copy may move; allow the time that a start takes"
+        )
         yield Finding((*_POLICY, "failover", "application", "afterSeconds"), message, "warning")
 
 

@@ -85,12 +85,16 @@ async def _fate(hub_state: HubState, obj: Obj, token: str) -> Fate:
     if view.terminating or view.invalid:
         return Fate(key, "Stays", view.invalid or "it is being deleted", is_asked=False)
     if not can_move(policy):
-        return Fate(key, "Stays", f"a {policy.placement_type} placement has nowhere else to be", is_asked=False)
+        return Fate(
+            key, "Stays", f"a {policy.placement_type} placement has nowhere else to be", is_asked=False
+        )
     if not hub_state.sees_works:
         return Fate(key, "Unknown", "there is no preview, since you may not list MemberClusters and Works")
     placed = replace(await placement_of(hub_state, obj), placement=replace(view, rebalance=token))
     if (goal := placed.goal()) is None:
-        return Fate(key, "Stays", f"it has no revision; see `pennant explain {argument(key)}`", is_asked=False)
+        return Fate(
+            key, "Stays", f"it has no revision; see `pennant explain {argument(key)}`", is_asked=False
+        )
     future = forecast(goal, placed.env, placed.works)
     before, after = _shares(placed.works), _shares(future.end.works)
     if before != after:
@@ -119,13 +123,17 @@ def _moves(before: Mapping[str, Mapping[str, int]], after: Mapping[str, Mapping[
 
     gained, lost = gains(before, after), gains(after, before)
     count = sum(gained.values())
-    parts = [count and counted(count, "replica"), lost and f"from {some(lost)}", gained and f"to {some(gained)}"]
+    parts = [
+        count and counted(count, "replica"),
+        lost and f"from {some(lost)}",
+        gained and f"to {some(gained)}",
+    ]
     return " ".join(str(part) for part in parts if part)
 
 
 async def _see_through(hub: Client, keys: Collection[Key], timeout: float) -> dict[Key, str]:
     """Gives the moves that were cancelled, and why."""
-    left, cancelled = set(keys), {}
+    left, cancelled = set(keys), dict[Key, str]()
     with step(f"Rebalancing {counted(len(keys), 'placement')}") as report:
         async for _ in looks(timeout):
             for key in sorted(left):
@@ -139,6 +147,6 @@ async def _see_through(hub: Client, keys: Collection[Key], timeout: float) -> di
                 return cancelled
             report(printable(f"waiting for {some(map(str, left))}"))
         raise CliError(
-            f"{some(map(str, left))} did not finish moving in {duration(timeout)}, and the rebalance goes on; "
+            f"{some(map(str, left))} did not move in {duration(timeout)}, and the rebalance goes on; "
             f"`pennant explain {argument(min(left))}` says what it waits for"
         )

@@ -12,7 +12,11 @@ from pennant_hub.placement.plan.groups import Member, group_totals, rebalanced
 from pennant_hub.placement.plan.schedule.request import ShareSearch, policy_hash
 from pennant_hub.placement.preview.refusals import left_out
 
-CLAIM = {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"namespace": "app", "name": "data"}}
+CLAIM = {
+    "apiVersion": "v1",
+    "kind": "PersistentVolumeClaim",
+    "metadata": {"namespace": "app", "name": "data"},
+}
 DIVIDED = {"replicas": {"type": "Divided"}}
 EVEN = {"replicas": {"type": "Divided", "weights": [{"labelSelector": {}, "weight": 1}]}}
 FAILBACK = {"rebalance": {"afterSeconds": 600}}
@@ -20,7 +24,9 @@ APPLICATION = {"failover": {"application": {"afterSeconds": 300}}}
 
 
 def groups(*sites):
-    selectors = ({"labelSelector": {"matchLabels": {"site": site}}} if site != "rest" else {} for site in sites)
+    selectors = (
+        {"labelSelector": {"matchLabels": {"site": site}}} if site != "rest" else {} for site in sites
+    )
     return {"clusterGroups": [{"name": site, **each} for site, each in zip(sites, selectors, strict=True)]}
 
 
@@ -36,13 +42,18 @@ class Fleet(World):
 
     def __init__(self, policy, replicas=3, more=(), **cpus):
         self.cpus, self.broken = cpus or dict.fromkeys(("home1", "home2", "cloud1", "cloud2"), 100), set()
-        super().__init__([cluster(name, cpu, site=name[:-1]) for name, cpu in self.cpus.items()], policy=policy)
+        super().__init__(
+            [cluster(name, cpu, site=name[:-1]) for name, cpu in self.cpus.items()], policy=policy
+        )
         self.publish("v1", replicas, more)
         assert self.settle() == "Ready"
 
     @property
     def pods(self):
-        found = {n: head.stamp.shares.get(WEB, self.revisions[head.revision].totals[WEB]) for n, head in self.copies.items()}
+        found = {
+            n: head.stamp.shares.get(WEB, self.revisions[head.revision].totals[WEB])
+            for n, head in self.copies.items()
+        }
         return {name: count for name, count in found.items() if count}
 
     def answer(self, name):
@@ -217,7 +228,11 @@ def test_new_revision_moves_if_it_is_available_elsewhere():
     world.reconcile()
     world.broken.add("home2")
     world.settle()
-    assert (world.settle(after=302), "home2" in world.pods, set(world.running.values())) == ("Ready", False, {"v2"})
+    assert (world.settle(after=302), "home2" in world.pods, set(world.running.values())) == (
+        "Ready",
+        False,
+        {"v2"},
+    )
 
 
 def test_stable_revision_that_fails_everywhere_tries_three_clusters():
@@ -266,9 +281,12 @@ def test_two_drains_with_one_spare_cluster_move_one_copy():
     assert (len(world.up), len(world.rollout.stranded)) == (2, 1)
 
 
-members = st.lists(st.tuples(st.integers(0, 2), st.integers(0, 9), st.integers(0, 9)), min_size=1, max_size=8).map(
+members = st.lists(
+    st.tuples(st.integers(0, 2), st.integers(0, 9), st.integers(0, 9)), min_size=1, max_size=8
+).map(
     lambda rows: {
-        str(n): Member(group, share, share + room, share + room, 0, False) for n, (group, share, room) in enumerate(rows)
+        str(n): Member(group, share, share + room, share + room, 0, False)
+        for n, (group, share, room) in enumerate(rows)
     }
 )
 

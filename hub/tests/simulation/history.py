@@ -64,7 +64,9 @@ class Run(NamedTuple):
     # What users do.
 
     def push(self, image, total=6, broken_on=""):
-        content = Content(f"{image}{len(self.world.revisions)}", total, broken_on, self.world.revisions[0].volumes)
+        content = Content(
+            f"{image}{len(self.world.revisions)}", total, broken_on, self.world.revisions[0].volumes
+        )
         return self._with(self.world._replace(revisions=(*self.world.revisions, content)))
 
     def policy(self, fields):
@@ -201,7 +203,11 @@ def _check_restart(stored_status, lost_status):
 def ready(envs, policy=Policy(), strategy=Strategy(), total=6, recreates=True, volumes=False):  # noqa: B008
     """A fleet on which the first revision is Ready. `envs` gives each cluster's label."""
     world = World(
-        tuple(Member(*each) for each in envs.items()), (Content("v0", total, volumes=volumes),), policy, strategy, recreates
+        tuple(Member(*each) for each in envs.items()),
+        (Content("v0", total, volumes=volumes),),
+        policy,
+        strategy,
+        recreates,
     )
     first = frozenset({"v0"})
     run = Run(world, Ledger(passed=first, released=first)).reconciled()

@@ -28,7 +28,9 @@ _CLAIMS = [Claim(Key("", "other"), frozenset({Identity("apps", "Deployment", "ap
 
 
 def decision_for(world):
-    placement = _placement(world.policy, world.strategy, world.generation, world.approved, world.status, world.asked)
+    placement = _placement(
+        world.policy, world.strategy, world.generation, world.approved, world.status, world.asked
+    )
     revisions = {index: _revision(index, content) for index, content in enumerate(world.revisions)}
     rollout = aim(placement.rollout, placement.spec.strategy, max(revisions), revisions)
     fleet = {m.name: _cluster(m.name, m.env, m.drained, m.silent, m.ready_since) for m in world.members}

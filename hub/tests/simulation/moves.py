@@ -42,7 +42,9 @@ def taking_in(moves, world):
     worked = moves.worked | {m.runs.image for m in world.members if m.ready}
     late = (name for name, at in down.items() if world.now - at >= APPLICATION_AFTER)
     return moves._replace(
-        well_since=frozenset((m.name, well.get(m.name, world.now)) for m in world.members if m.name not in unwell),
+        well_since=frozenset(
+            (m.name, well.get(m.name, world.now)) for m in world.members if m.name not in unwell
+        ),
         down_since=frozenset(down.items()),
         failed=moves.failed | {name for name in late if world.member(name).told.image in worked},
         worked=worked,
@@ -84,7 +86,9 @@ def unfinished_failback(world):
         best = sorted(_group(policy, m.name) for m in world.members)[: len(running)]
         spare = int(world.strategy.staged and policy.number > 1)  # a canary may be in any group
         return running[: len(running) - spare] != best[: len(running) - spare]
-    return not policy.number and any(group > min(_group(policy, m.name) for m in world.members) for group in running)
+    return not policy.number and any(
+        group > min(_group(policy, m.name) for m in world.members) for group in running
+    )
 
 
 def _is_pending(world):
@@ -101,7 +105,12 @@ def _group(policy, name):
 
 def _lost_volumes(ledger, before, after):
     contents = after.revisions
-    if not contents[0].volumes or ledger.waived or ledger.moves.had_silence or len({c.total for c in contents}) > 1:
+    if (
+        not contents[0].volumes
+        or ledger.waived
+        or ledger.moves.had_silence
+        or len({c.total for c in contents}) > 1
+    ):
         return
     for old, new in zip(before.members, after.members, strict=True):
         if old.name in ledger.origin and _replicas(old) and not _replicas(new):
@@ -126,15 +135,20 @@ def _onto_drained(ledger, before, gaining):
 def _misplaced(ledger, before, gaining):
     moves, policy, name = ledger.moves, before.policy, gaining.name
     others = [m for m in before.members if m.name != name]
-    if ledger.has_given_up or moves.had_silence or (policy.number and policy.number > 1 and before.strategy.staged):
+    if (
+        ledger.has_given_up
+        or moves.had_silence
+        or (policy.number and policy.number > 1 and before.strategy.staged)
+    ):
         return
     is_divided, tried = policy.mode != "Duplicated", {*moves.unwell, *moves.failed, *dict(moves.left_at)}
     tried |= {each["clusterName"] for each in before.status.field("failedCopies") or ()}
+    if policy.rebalance and not (moves.unwell or moves.failed):
+        return  # a failback goes to the cluster whose wait ends first
     for other in others:
         has_room = bool(other.told) if is_divided else not other.work and bool(moves.unwell or moves.failed)
         if has_room and other.name not in tried and _group(policy, other.name) < _group(policy, name):
-            if moves.unwell or moves.failed or not policy.rebalance:
-                yield "Preference", f"{name} was used while {other.name}, in an earlier group, had room"
+            yield "Preference", f"{name} was used while {other.name}, in an earlier group, had room"
 
 
 def _unprompted(moves, before, gaining):

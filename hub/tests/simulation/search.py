@@ -5,13 +5,14 @@ from collections import deque
 
 from .history import ready
 from .oracle import Violation
-from .world import DEADLINE, SOAK, Policy, Strategy
+from .world import DEADLINE, REBALANCE_AFTER, SOAK, Policy, Strategy
 
 MODES = ("Duplicated", "weight", "capacity")
 SMALL_FLEET = {"a": "canary", "b": "prod", "c": "prod"}
 POLICIES = {"by name": Policy(names=("a", "b")), "two of three": Policy(number=2), "all": Policy()}
 _MOVING = Policy(groups=(("a",), ("b", "c")), rebalance=True, application=True)
 MOVING_POLICIES = {"one, by groups": _MOVING._replace(number=1), "all, by groups": _MOVING}
+FAILING_BACK = (("drain", "a"), "settle", ("drain", "a"), "settle", ("wait", REBALANCE_AFTER + 2))
 _MOST_REVISIONS = 3
 
 

@@ -83,7 +83,8 @@ def _policy(policy):
     if policy.groups:
         tests = ([{"key": "name", "operator": "In", "values": list(group)}] for group in policy.groups)
         found["clusterGroups"] = [
-            {"name": str(index), "labelSelector": {"matchExpressions": test}} for index, test in enumerate(tests)
+            {"name": str(index), "labelSelector": {"matchExpressions": test}}
+            for index, test in enumerate(tests)
         ]
     if policy.rebalance:
         found["rebalance"] = {"afterSeconds": REBALANCE_AFTER}

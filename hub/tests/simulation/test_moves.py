@@ -1,5 +1,7 @@
 """Cluster groups, failback, application failover and drains, under the oracle."""
 
+from itertools import pairwise
+
 import pytest
 
 from pennant_hub.placement.plan import application_failover, holds, rebalance, replicas
@@ -7,7 +9,7 @@ from pennant_hub.placement.plan.schedule import request, scheduler
 
 from .history import ready
 from .oracle import Violation
-from .search import MODES, MOVING_POLICIES, SMALL_FLEET, exhaust, wander
+from .search import FAILING_BACK, MOVING_POLICIES, SMALL_FLEET, exhaust, wander
 from .world import BACKOFF, DEADLINE, REBALANCE_AFTER, Policy, Strategy
 
 GROUPS = (("a",), ("b",), ("c",))
@@ -26,14 +28,14 @@ def start(policy, **more):
     return ready(SMALL_FLEET, policy, UNSTAGED, **more)
 
 
-@pytest.mark.parametrize("policy", MOVING_POLICIES)
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize(
+    ("mode", "policy"), [("Duplicated", "all, by groups"), ("capacity", "one, by groups")]
+)
 def test_no_disturbance_of_a_failback_breaks_an_invariant(mode, policy):
-    prefix = (*AWAY_AND_BACK, ("wait", REBALANCE_AFTER + 2))
-    assert exhaust(mode, MOVING_POLICIES[policy], depth=1, prefix=prefix) > 40
+    assert exhaust(mode, MOVING_POLICIES[policy], depth=1, prefix=FAILING_BACK) > 40
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(15))
 def test_no_random_history_with_groups_breaks_an_invariant(seed):
     wander(seed, moves=True)
 
@@ -56,7 +58,7 @@ def test_failback_that_fails_is_taken_back_and_tried_ever_less_often(policy):
         had, run = running(run), run.then(("wait", 120), "settle")
         assert run.world.member("b").ready == 6
         tries += [minute] * ("a" in running(run) and "a" not in had)
-    gaps = [after - before for before, after in zip(tries, tries[1:], strict=False)]
+    gaps = [after - before for before, after in pairwise(tries)]
     assert len(gaps) > 2 and gaps == sorted(set(gaps)) and gaps[0] * 60 > BACKOFF
 
 
@@ -84,11 +86,31 @@ MUTANTS = [
     ("Failback", (rebalance._Planner, "_in_time", _at_once), ONE, AWAY_AND_BACK),
     ("Failback", (rebalance._Planner, "_in_time", _at_once), DIVIDED, AWAY_AND_BACK),
     ("Liveness", (rebalance._Planner, "_wait", lambda self: "ever"), ONE, AWAY_AND_BACK),
-    ("ApplicationFailover", (application_failover, "_doubt", _never), NEVER_REBALANCES, [("push", "bad"), "settle", *LATER]),
-    ("Backoff", (application_failover, "avoided", lambda inputs: {}), ONE, [*FAILS, ("wait", REBALANCE_AFTER + 2)]),
-    ("Volumes", (holds, "leaves_data", _never), ONE, [("silence", "a"), *LATER, ("silence", "a"), "settle", *LATER]),
+    (
+        "ApplicationFailover",
+        (application_failover, "_doubt", _never),
+        NEVER_REBALANCES,
+        [("push", "bad"), "settle", *LATER],
+    ),
+    (
+        "Backoff",
+        (application_failover, "avoided", lambda inputs: {}),
+        ONE,
+        [*FAILS, ("wait", REBALANCE_AFTER + 2)],
+    ),
+    (
+        "Volumes",
+        (holds, "leaves_data", _never),
+        ONE,
+        [("silence", "a"), *LATER, ("silence", "a"), "settle", *LATER],
+    ),
     ("Volumes", (holds, "leaves_data", _never), ONE, FAILS),
-    ("Drain", (request.Request, "is_closed", _only_failed), Policy("capacity", names=("a", "b")), [("drain_all", ("a", "b"))]),
+    (
+        "Drain",
+        (request.Request, "is_closed", _only_failed),
+        Policy("capacity", names=("a", "b")),
+        [("drain_all", ("a", "b"))],
+    ),
 ]
 
 

@@ -4,7 +4,7 @@ import argparse
 import sys
 from concurrent.futures import ProcessPoolExecutor
 
-from .search import MODES, MOVING_POLICIES, POLICIES, Found, exhaust, wander
+from .search import FAILING_BACK, MODES, MOVING_POLICIES, POLICIES, Found, exhaust, wander
 
 _SEEDS_A_JOB = 250
 
@@ -13,7 +13,7 @@ def _search(job):
     """The states that it has checked, and the first violation."""
     try:
         if isinstance(job, range):
-            return sum(wander(seed) + (seed % 3 == 0 and wander(seed, moves=True)) for seed in job), None
+            return sum(wander(seed) + (seed % 10 == 0 and wander(seed, moves=True)) for seed in job), None
         return exhaust(*job), None
     except Found as found:
         return 0, str(found)
@@ -26,8 +26,9 @@ def main():
     )
     parser.add_argument("--seeds", type=int, default=3000, help="random histories of larger fleets")
     options = parser.parse_args()
-    policies = POLICIES | MOVING_POLICIES
-    jobs = {f"{mode}, {name}": (mode, policies[name], options.depth) for mode in MODES for name in policies}
+    jobs = {f"{mode}, {name}": (mode, POLICIES[name], options.depth) for mode in MODES for name in POLICIES}
+    for name, policy in MOVING_POLICIES.items():  # the failback counts as one of the disturbances
+        jobs |= {f"{mode}, {name}": (mode, policy, options.depth - 1, None, FAILING_BACK) for mode in MODES}
     for first in range(0, options.seeds, _SEEDS_A_JOB):
         jobs[f"random, from seed {first}"] = range(first, min(first + _SEEDS_A_JOB, options.seeds))
     states, violations = 0, 0

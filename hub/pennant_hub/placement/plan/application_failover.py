@@ -31,17 +31,21 @@ def failing_copies(inputs: Inputs) -> dict[str, CopyFailure]:
             found[name] = CopyFailure(inputs.env.now, is_moving=True)
         elif copy.trouble and cluster.ready and not (cluster.suspended or copy.is_held):
             due_at = max(copy.since, inputs.env.limits.watching_since) + failover.application.after_seconds
-            found[name] = CopyFailure(due_at, _doubt(inputs, name, copy) if due_at <= inputs.env.now else None)
+            found[name] = CopyFailure(
+                due_at, _doubt(inputs, name, copy) if due_at <= inputs.env.now else None
+            )
     return found
 
 
 def avoided(inputs: Inputs) -> dict[str, Why]:
-    """The clusters where a copy failed lately. `pennant rebalance` is the user's word that they work again."""
+    """The clusters where a copy failed lately. `pennant rebalance` says that they work again."""
     found = {}
     for each in inputs.goal.rollout.failed_copies or ():
         if not inputs.goal.asks_to_rebalance and (not each.retry_at or inputs.env.now < _retry_time(each)):
             until = f" before {each.retry_at}" if each.retry_at else " yet"
-            found[each.cluster_name] = Why("CopyFailed", f"a copy failed there, so it is not tried again{until}")
+            found[each.cluster_name] = Why(
+                "CopyFailed", f"a copy failed there, so it is not tried again{until}"
+            )
     return found
 
 

@@ -28,7 +28,9 @@ Members = Mapping[str, Member]
 
 def by_group(members: Members) -> dict[int, dict[str, Member]]:
     """In order of preference."""
-    groups: dict[int, dict[str, Member]] = {group: {} for group in sorted({m.group for m in members.values()})}
+    groups: dict[int, dict[str, Member]] = {
+        group: {} for group in sorted({m.group for m in members.values()})
+    }
     for name, member in members.items():
         groups[member.group][name] = member
     return groups

@@ -85,7 +85,9 @@ def volume_hold(inputs: Inputs, cluster: str) -> Problem | None:
     copy = inputs.observed.get(cluster)
     if copy is None or not leaves_data(inputs, copy):
         return None
-    taints = [taint.time_added or "" for taint in inputs.env.fleet[cluster].taints if taint.effect == "NoExecute"]
+    taints = [
+        taint.time_added or "" for taint in inputs.env.fleet[cluster].taints if taint.effect == "NoExecute"
+    ]
     began = ",".join(taints or [str(copy.since)])
     if (token := f"volumes:{short_hash(copy.uid + began)}") in inputs.goal.placement.approved:
         return None

@@ -17,7 +17,12 @@ from pennant_hub.placement.plan.model import Inputs, Observed, Slot, State, with
 from pennant_hub.placement.plan.progress import prove, to_blame
 from pennant_hub.placement.plan.rebalance import Rebalance, rebalance
 from pennant_hub.placement.plan.replicas import Desired, assign
-from pennant_hub.placement.plan.schedule.failover import CopyFailure, Schedule, is_drained, schedule_with_failover
+from pennant_hub.placement.plan.schedule.failover import (
+    CopyFailure,
+    Schedule,
+    is_drained,
+    schedule_with_failover,
+)
 from pennant_hub.placement.plan.schedule.request import Choice, Request
 from pennant_hub.placement.plan.stages import Gates, Options, open_gates, revisions_for, stage_of
 from pennant_hub.placement.problem import Problem
@@ -69,7 +74,9 @@ def make_plan(inputs: Inputs) -> Plan:
     # Replicas that have yet to follow an edit are still in doubt of it.
     is_held = hold is not None or bool(rebalanced.status and rebalanced.status.edited)
     rollout, blamed = _rollout(inputs, draft, step, is_held=is_held), to_blame(inputs, slots)
-    failed = application_failover.failed_copies(inputs, failing, schedule.request.evicting, rebalanced.given_up)
+    failed = application_failover.failed_copies(
+        inputs, failing, schedule.request.evicting, rebalanced.given_up
+    )
     rollout = rollout.model_copy(update={"rebalance": rebalanced.status, "failed_copies": failed or None})
     deadlines = [
         rebalanced.recheck_at,

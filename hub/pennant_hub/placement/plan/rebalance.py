@@ -55,7 +55,9 @@ def rebalance(inputs: Inputs, base: Schedule, divide: Callable[[Schedule], Divis
         return Rebalance(base, before)
     # Any edit that judges the clusters again may have reordered the groups.
     is_edited = bool(
-        policy.divides and policy.groups and (request.in_use - request.sticky).intersection(base.choice.selected)
+        policy.divides
+        and policy.groups
+        and (request.in_use - request.sticky).intersection(base.choice.selected)
     )
     if before is None and not (policy.rebalance or goal.asks_to_rebalance or is_edited):
         return Rebalance(base)
@@ -129,7 +131,9 @@ class _Planner:
             rest = {name: at for name, at in preferred.items() if name not in move.gaining}
             started = self._result(self._with(move), move=move, preferred=rest or None, cancelled=None)
             return replace(started, is_automatic_start=True)
-        times = [at + after_seconds for at in since.values()] + [self.inputs.env.limits.next_move_at] * bool(due)
+        times = [at + after_seconds for at in since.values()] + [self.inputs.env.limits.next_move_at] * bool(
+            due
+        )
         recheck_at = min((at for at in times if at > self.now), default=math.inf)
         return replace(self._result(self.base, preferred=preferred or None), recheck_at=recheck_at)
 
@@ -138,12 +142,16 @@ class _Planner:
         candidates = {name for name in among if self._may_gain(name, cause)}
         # Taking work off a cluster that has failed is failover, which has a field and a wait of its own.
         staying = {
-            name for name in self.base.choice.selected if self.request.failed_since(self.fleet[name]) is not None
+            name
+            for name in self.base.choice.selected
+            if self.request.failed_since(self.fleet[name]) is not None
         }
         move = self._best_move(cause, candidates, staying)
         if move is None or cause is _Cause.EDIT:
             return move
-        with_data = {name for name, copy in self.inputs.observed.items() if holds.leaves_data(self.inputs, copy)}
+        with_data = {
+            name for name, copy in self.inputs.observed.items() if holds.leaves_data(self.inputs, copy)
+        }
         if kept := with_data & self._giving(move):
             self.notes |= dict.fromkeys(kept, _VOLUMES)
             return self._best_move(cause, candidates, staying | with_data)

@@ -79,7 +79,9 @@ class _Divider:
         if not self.request.policy.divides:
             return Division(self.given, unschedulable=self._left_behind())
         for name, slot in self.slots.items():
-            self.room[name] = Capacity() if self.request.is_closed(slot.cluster) else self.request.room(slot.cluster)
+            self.room[name] = (
+                Capacity() if self.request.is_closed(slot.cluster) else self.request.room(slot.cluster)
+            )
         shares: dict[str, dict[str, int]] = {name: {} for name in self.given}
         ranges: dict[str, dict[str, Range]] = {name: {} for name in self.given}
         for key in sorted({key for each in self.given.values() for key in each.replicas.totals}):
@@ -94,7 +96,9 @@ class _Divider:
             else each._replace(replicas=Replicas(shares[name], each.replicas.totals, ranges[name]))
             for name, each in self.given.items()
         }
-        return Division(assignments, "; ".join(self.shortages[:5]) or None, self.unschedulable, self.rebalanced)
+        return Division(
+            assignments, "; ".join(self.shortages[:5]) or None, self.unschedulable, self.rebalanced
+        )
 
     def _left_behind(self) -> str | None:
         """A workload that the target would keep on a leaving cluster, and that no chosen one gets."""
@@ -177,7 +181,9 @@ class _Divider:
         for part, group in self._parts(key, total, among, held, held):
             shares |= self._apportion(key, part, group, held)
         if request.search:
-            better = rebalanced(self._members(key, total, among, shares, held), request.search, by_weight=by_weight)
+            better = rebalanced(
+                self._members(key, total, among, shares, held), request.search, by_weight=by_weight
+            )
             if better != shares:
                 shares = self.rebalanced[key] = better
         return shares

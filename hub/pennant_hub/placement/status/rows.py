@@ -127,12 +127,16 @@ def _state(
         return "Waiting", wait or Why("RollingOut", "waits for its first revision")
     if not copy.available and (wait is None or not head.report.healthy or copy.state is State.FAILING):
         why = _trouble(slot, head)
-        stays = Why(why.reason, f"{why.message}, and the placement stays: {blocked.message}") if blocked else why
+        stays = (
+            Why(why.reason, f"{why.message}, and the placement stays: {blocked.message}") if blocked else why
+        )
         return "Failed" if copy.state is State.FAILING else "Progressing", stays
     if wait or not slot.current:
         return "Waiting", wait or Why("RollingOut", "waits for its turn")
     notes = Why("RemovalBlocked", head.report.unpruned), Why("Unverified", head.report.unverified)
-    return "Available", blocked or plan.rebalance.notes.get(name) or next((note for note in notes if note.message), None)
+    return "Available", blocked or plan.rebalance.notes.get(name) or next(
+        (note for note in notes if note.message), None
+    )
 
 
 def _trouble(slot: Slot, head: WorkView) -> Why:

@@ -57,7 +57,9 @@ def _pick_group(request: Request, fleet: Fleet) -> Choice:
     ranks = [group_of(policy, fleet[name]) for name in kept] or [_group_rank(request, c) for c in pool]
     group = min(ranks, default=0) % (len(policy.groups) + 1)
     selected = _names(c for c in pool if c.name in kept or group_of(policy, c) == group)
-    in_use = f"the group {policy.groups[group].name}" if group < len(policy.groups) else "clusters in no group"
+    in_use = (
+        f"the group {policy.groups[group].name}" if group < len(policy.groups) else "clusters in no group"
+    )
     other = Why("OtherGroup", f"the placement uses one group at a time, and is on {in_use}")
     return Choice(selected, None, refused | dict.fromkeys({c.name for c in pool}.difference(selected), other))
 
