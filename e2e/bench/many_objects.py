@@ -2,8 +2,8 @@
 
 import uvloop
 
+from e2e.bench.apps import apply
 from e2e.bench.measuring import Lookout, Results, at_rest, bare_fleet
-from e2e.bench.small_fleet import apply
 from e2e.support import objects
 from e2e.support.crowd import connect, each
 from pennant_common.api.resources import CLUSTER_PLACEMENTS

@@ -1,5 +1,6 @@
 """One hub and three members take 100 apps, beside a baseline that applies the same objects directly."""
 
+import argparse
 import asyncio
 import statistics
 from collections import Counter
@@ -7,31 +8,16 @@ from contextlib import AsyncExitStack
 
 import uvloop
 
-from e2e.bench.measuring import Lookout, Results, at_rest, bare_fleet, requests_to, writes
+from e2e.bench.apps import STRATEGY, app, apply
+from e2e.bench.measuring import CpuMeter, Lookout, Results, at_rest, bare_fleet, requests_to, writes
 from e2e.support import objects
 from e2e.support.crowd import connect, each
-from pennant_common.api.resources import CLUSTER_PLACEMENTS
 from pennant_common.kube.informer import Informer
 from pennant_common.kube.objects import Key, dig
 from pennant_common.kube.resources import CONFIG_MAPS, DEPLOYMENTS, NAMESPACES, SERVICES
 
-APPS, EDITS = 100, 40
-KINDS = {resource.kind: resource for resource in (NAMESPACES, DEPLOYMENTS, SERVICES, CONFIG_MAPS)}
-STRATEGY = {"rollingUpdate": {"maxUnavailable": "100%"}}
-
-
-def app(name, value="0"):
-    return [
-        objects.namespace(name),
-        objects.deployment("web", name, replicas=0),
-        objects.service("web", name),
-        objects.config_map("web", name, {"key": value}),
-    ]
-
-
-async def apply(client, obj):
-    resource = KINDS.get(obj["kind"], CLUSTER_PLACEMENTS)
-    await client.apply(resource, obj, field_manager="bench", force=True)
+APPS, EDITS, GATHERING_MILLIS = 100, 20, 20
+PHASES = ("repair", "idle")
 
 
 class Bench:
@@ -108,44 +94,74 @@ def _flags(obj):
     return _owner(obj), dig(obj, "data", "key"), obj["metadata"]["resourceVersion"]
 
 
-async def measure(fleet, results):
+async def place_and_edit(bench, results, *, with_cpu):
+    """Gives the figures of one run by name, target and unit, and the baseline of an edit."""
+    figures = {}
+
+    async def timed(what, measure, unit, scale=1):
+        meter = CpuMeter(bench.fleet)
+        took, on_hub, on_members = await bench.counted(measure)
+        results.note(what, took, unit)
+        for part, seconds in meter.seconds().items() if with_cpu else ():
+            results.note(f"    CPU of the {part}", seconds * scale, unit)
+        return took, on_hub, on_members
+
+    limit, on_hub, _ = await timed("Baseline: all 1,200 objects on members", bench.create("direct"), "s")
+    results.note("Baseline: hub writes", writes(on_hub))
+    seconds, on_hub, _ = await timed("All 1,200 objects on members", bench.create("placed"), "s")
+    figures["All 1,200 objects on members", 1.8, "x"] = seconds / limit
+    figures["Hub writes for that, all included", 2000, ""] = writes(on_hub)
+
+    limit, _, _ = await timed(
+        "Baseline: one edit on all members, p50", bench.edit("direct"), "ms", 1000 / EDITS
+    )
+    millis, on_hub, on_members = await timed(
+        "One edit on all members, p50", bench.edit("placed"), "ms", 1000 / EDITS
+    )
+    figures["One edit, p50, beyond its 20 ms of gathering", 2, "x"] = (millis - GATHERING_MILLIS) / limit
+    figures["Hub writes for an edit, without Leases", 9, ""] = writes(on_hub, but=["leases"]) / EDITS
+    figures["Member writes for an edit, without Leases", 3, ""] = writes(on_members, but=["leases"]) / EDITS
+    fleet = bench.fleet
+    figures["Memory of the hub", 100, "MiB"] = fleet.hub_daemon.memory_mib()
+    figures["Memory of an agent", 80, "MiB"] = max(fleet.agent(m).memory_mib() for m in fleet.members)
+    return figures, limit
+
+
+async def run(fleet, results, figures, phases, *, with_cpu):
     async with AsyncExitStack() as stack:
         clusters = [fleet.hub, *fleet.members]
         hub, *members = [await stack.enter_async_context(connect(c.kubeconfig)) for c in clusters]
         bench = Bench(fleet, hub, members)
         await stack.enter_async_context(bench.lookout)
         await at_rest(*fleet.daemons)
-
-        limit, on_hub, _ = await bench.counted(bench.create("direct"))
-        results.note("Baseline: all 1,200 objects on members", limit, "s")
-        results.note("Baseline: hub writes", writes(on_hub))
-        seconds, on_hub, _ = await bench.counted(bench.create("placed"))
-        results.check("All 1,200 objects on members", seconds, 2 * limit, "s")
-        results.check("Hub writes for that, all included", writes(on_hub), 2000)
-
-        limit, _, _ = await bench.counted(bench.edit("direct"))
-        results.note("Baseline: one ConfigMap edit on all members, p50", limit, "ms")
-        millis, on_hub, on_members = await bench.counted(bench.edit("placed"))
-        results.check("One ConfigMap edit on all members, p50", millis, 4 * limit, "ms")
-        results.check("Hub writes for an edit, without Leases", writes(on_hub, but=["leases"]) / EDITS, 11)
-        results.check(
-            "Member writes for an edit, without Leases", writes(on_members, but=["leases"]) / EDITS, 3
-        )
-        for how in ("deleted", "changed"):
-            results.check(f"Repair of a {how} object, median", await bench.repair(how), limit, "ms")
-
-        await at_rest(*fleet.daemons)
-        _, on_hub, on_members = await bench.counted(asyncio.sleep(59))
-        results.check("Idle requests a minute, hub", on_hub.total(), 60)
-        results.check("Idle requests a minute, all members", on_members.total(), 85)
-        results.check("Memory of the hub", fleet.hub_daemon.memory_mib(), 120, "MiB")
-        results.check(
-            "Memory of an agent", max(fleet.agent(m).memory_mib() for m in fleet.members), 80, "MiB"
-        )
+        found, edit_limit = await place_and_edit(bench, results, with_cpu=with_cpu)
+        for key, value in found.items():
+            figures.setdefault(key, []).append(value)
+        for how in ("deleted", "changed") if "repair" in phases else ():
+            results.check(f"Repair of a {how} object, median", await bench.repair(how), edit_limit, "ms")
+        if "idle" in phases:
+            await at_rest(*fleet.daemons)
+            _, on_hub, on_members = await bench.counted(asyncio.sleep(59))
+            results.check("Idle requests a minute, hub", on_hub.total(), 60)
+            results.check("Idle requests a minute, all members", on_members.total(), 85)
 
 
 if __name__ == "__main__":
-    results = Results("Small fleet: a hub, three members, 100 apps")
-    with bare_fleet(members=3) as fleet:
-        uvloop.run(measure(fleet, results))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=3, help="each has a new fleet")
+    parser.add_argument("--without", nargs="+", choices=PHASES, default=[], help="phases to leave out")
+    parser.add_argument("--cpu", action="store_true", help="also show where the CPU time goes")
+    options, results, figures = (
+        parser.parse_args(),
+        Results("Small fleet: a hub, three members, 100 apps"),
+        {},
+    )
+    for number in range(1, options.runs + 1):
+        results.heading(f"Run {number} of {options.runs}")
+        phases = set(PHASES) - set(options.without) if number == options.runs else ()
+        with results.phase(f"run {number}"), bare_fleet(members=3) as fleet:
+            uvloop.run(run(fleet, results, figures, phases, with_cpu=options.cpu))
+    results.heading("Medians of the runs")
+    for (what, most, unit), values in figures.items():
+        results.check(what, statistics.median(values), most, unit)
     results.exit()

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from pennant_cli.sandbox.daemon import Daemon
+from pennant_cli.sandbox.daemon import HUB, Daemon
+from pennant_cli.sandbox.process import Process
 
 
 class DaemonHandle:
@@ -62,6 +63,17 @@ class DaemonHandle:
         return memory_mib(self.process)
 
 
-def memory_mib(process):
+class Standby(DaemonHandle):
+    """A second hub on the same control plane. Give it its flags with `daemon.define`."""
+
+    def __init__(self, plane):
+        super().__init__(plane, HUB)
+        folder = plane.folder / "standby"
+        folder.mkdir(exist_ok=True)
+        self.process = self.daemon.process = Process(folder, HUB)
+        self.daemon._ports_file = folder / "ports"
+
+
+def memory_mib(process, *, peak=False):
     status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(status.partition("VmRSS:")[2].split()[0]) / 1024
+    return int(status.partition("VmHWM:" if peak else "VmRSS:")[2].split()[0]) / 1024
