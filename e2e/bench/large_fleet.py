@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import itertools
+import os
 import statistics
 import time
 
@@ -262,6 +263,7 @@ if __name__ == "__main__":
     steps = [b - a for a, b in itertools.pairwise([0, *sorted(options.members)])]
     if min(options.members) < EACH or min(steps) * options.works_per_member <= NEWEST * EACH:
         parser.error(f"each size needs {EACH} members or more, and must add {NEWEST + 1} placements or more")
+    os.environ.setdefault("GOGC", "100")  # Go's default, where a sandbox trades memory for speed
     with bare_fleet(members=0, hub_flags=[ELECTED]) as fleet:
         uvloop.run(measure(fleet, results, options))
     results.exit()

@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import os
 import resource
 import statistics
 from pathlib import Path
@@ -110,6 +111,7 @@ if __name__ == "__main__":
         parser.error(f"each size needs {EACH} members or more")
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    os.environ.setdefault("GOGC", "100")  # Go's default, where a sandbox trades memory for speed
     with bare_fleet(members=0) as fleet:
         uvloop.run(measure(fleet, results, options))
     results.exit()

@@ -23,7 +23,7 @@ PHASES = ("repair", "idle")
 class Bench:
     def __init__(self, fleet, hub, members):
         self.fleet, self.hub, self.members = fleet, hub, members
-        self.present = Counter()
+        self.present, self.cpu = Counter(), {}
         self.flags = [Informer(member, CONFIG_MAPS, transform=_flags) for member in members]
         others = [
             Informer(member, resource, metadata_only=True, transform=lambda obj: (_owner(obj),))
@@ -38,8 +38,9 @@ class Bench:
         """The result, and the requests to the hub and to all members until the daemons are at rest."""
         clusters = [self.fleet.hub, *self.fleet.members]
         before = [requests_to(cluster) for cluster in clusters]
-        result = await measure
+        meter, result = CpuMeter(self.fleet), await measure
         await at_rest(*self.fleet.daemons)
+        self.cpu = meter.seconds()
         hub, *members = (requests_to(cluster) - old for cluster, old in zip(clusters, before, strict=True))
         return result, hub, sum(members, Counter())
 
@@ -99,10 +100,9 @@ async def place_and_edit(bench, results, *, with_cpu):
     figures = {}
 
     async def timed(what, measure, unit, scale=1):
-        meter = CpuMeter(bench.fleet)
         took, on_hub, on_members = await bench.counted(measure)
         results.note(what, took, unit)
-        for part, seconds in meter.seconds().items() if with_cpu else ():
+        for part, seconds in bench.cpu.items() if with_cpu else ():
             results.note(f"    CPU of the {part}", seconds * scale, unit)
         return took, on_hub, on_members
 

@@ -26,7 +26,14 @@ from pennant_hub.profiles import setup as profiles
 from pennant_hub.virtual import setup as virtual
 
 
-@click.command(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.command(
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "max_content_width": 110,
+        # As for Kubernetes' own controllers. An agent's is longer, since each renewal costs on every member.
+        "default_map": {"leader_elect_lease_duration": "15s"},
+    }
+)
 @click.version_option(__version__, message="pennant-hub %(version)s")
 @daemon_flags
 @cluster_settings.add_flags

@@ -50,6 +50,7 @@ class Controller(Generic[K]):
         self._workers: list[asyncio.Task[None]] = []
         self._busy: set[asyncio.Task[None] | None] = set()
         self._draining = False
+        self._turn = asyncio.Lock()
         self._seconds = metrics.RECONCILE_SECONDS.labels(name)
         self._errors = metrics.RECONCILE_ERRORS.labels(name)
         metrics.MAX_WORKERS.labels(name).set(workers)
@@ -98,7 +99,11 @@ class Controller(Generic[K]):
     async def _work(self) -> None:
         me = asyncio.current_task()
         while not self._draining:
-            key = await self.queue.get()
+            # A reconcile that only reads caches never yields. So workers start in turns, and between any
+            # two the event loop serves heartbeats, watches and the requests of those under way.
+            async with self._turn:
+                await asyncio.sleep(0)
+                key = await self.queue.get()
             self._busy.add(me)
             LOG_FIELDS.set({"controller": self.name, "key": key})
             started = time.monotonic()
@@ -109,8 +114,6 @@ class Controller(Generic[K]):
                 self.queue.done(key)
             self._seconds.observe(time.monotonic() - started)
             metrics.RECONCILES.labels(self.name, outcome).inc()
-            # A reconcile that only reads caches never yields, and a long queue would starve heartbeats.
-            await asyncio.sleep(0)
 
     async def _attempt(self, key: K) -> str:
         try:

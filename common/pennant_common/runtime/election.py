@@ -6,6 +6,7 @@ import math
 import secrets
 import socket
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -60,18 +61,22 @@ class Elector:
         self._gauge = metrics.LEADER.labels(election.name)
         self._fence.close()
 
-    async def acquire(self) -> None:
-        """Wait to become the leader. Missing permission or a missing namespace is raised."""
+    async def acquire(self, on_waiting: Callable[[], object] = lambda: None) -> None:
+        """Wait to become the leader. Missing permission or a missing namespace is raised.
+
+        `on_waiting()` is called whenever the Lease turns out to be another replica's.
+        """
         while True:
             try:
                 if await self._attempt(leading=False):
                     log.info("leading as %s", self.identity)
                     return
+                on_waiting()
             except (Forbidden, NotFound):
                 raise
             except KubeError as error:
                 log.warning("cannot campaign for the Lease %s: %s", self._election.name, error)
-            await asyncio.sleep(self._election.retry_seconds * (2 if self._seen[0] else 1))
+            await asyncio.sleep(self._election.retry_seconds)
 
     async def hold(self) -> None:
         """Renew until leadership is lost, and then raise.

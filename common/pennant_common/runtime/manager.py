@@ -55,6 +55,7 @@ class Manager:
         self._held_back: list[tuple[str, Job, bool]] = []
         self._tasks: set[asyncio.Task[None]] = set()
         self._ready_checks: list[Check] = []
+        self._standby_handlers: list[Callable[[], object]] = []
         self._running = False
         self._stopping = asyncio.Event()
         self._failure: BaseException | None = None
@@ -96,6 +97,10 @@ class Manager:
         """`check()` gives the reason for not being ready, or None."""
         self._ready_checks.append(check)
 
+    def on_standby(self, handler: Callable[[], object]) -> None:
+        """Call `handler()` once, if the caches have synced and another replica leads."""
+        self._standby_handlers.append(handler)
+
     def liveness_problems(self) -> list[str]:
         return [
             f"the watch of {informer.name} has made no progress for {informer.idle_seconds:.0f} s"
@@ -132,7 +137,7 @@ class Manager:
     async def _lead(self, elector: Elector | None) -> None:
         await self._sync()
         if elector:
-            await elector.acquire()
+            await elector.acquire(self._stand_by)
         if self._stopping.is_set():
             return
         self.leading = True
@@ -142,6 +147,10 @@ class Manager:
         log.info("started")
         if elector:
             await elector.hold()
+
+    def _stand_by(self) -> None:
+        while self._standby_handlers:
+            self._standby_handlers.pop()()
 
     async def _sync(self) -> None:
         deadline = asyncio.get_running_loop().time() + self.cache_sync_timeout

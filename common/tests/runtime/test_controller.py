@@ -1,4 +1,5 @@
 import asyncio
+import itertools
 
 import pytest
 
@@ -114,3 +115,21 @@ async def test_stopping_lets_a_reconcile_finish_but_not_hang(seconds, finished):
     manager.add_task("late", add_later)
     await manager.run()
     assert done == finished
+
+
+async def test_other_tasks_run_between_any_two_reconciles_that_never_wait():
+    order = []
+
+    async def reconcile(key):
+        order.append(key)
+
+    controller = Controller("test", reconcile, workers=8)
+    for key in range(20):
+        controller.enqueue(key)
+    running = asyncio.create_task(controller.run())
+    while 19 not in order:
+        order.append("other")
+        await asyncio.sleep(0)
+    controller.drain()
+    await running
+    assert all("other" in pair for pair in itertools.pairwise(order))

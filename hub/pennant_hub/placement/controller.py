@@ -10,6 +10,7 @@ from pennant_common.kube.informer import Informer
 from pennant_common.kube.objects import Key
 from pennant_common.protocol.reasons import Why, some
 from pennant_common.runtime.controller import DONE, Controller, Result
+from pennant_common.runtime.queue import Priority
 from pennant_hub.context import Hub
 from pennant_hub.placement.deletion import Deletion
 from pennant_hub.placement.delivery import RECHECK_SECONDS, Delivery
@@ -56,6 +57,8 @@ class PlacementReconciler:
             self._fleet, self.works, self.snapshots, dispatcher, collateral, self._reviser.charts
         )
         self._status = StatusWriter(hub, self.placements)
+        self._seen: set[Key] = set()
+        """Those whose objects this process has compared with their latest revision."""
         self._mirror = mirror.install(hub, self.wake)
         self._delivery = Delivery(
             hub,
@@ -74,6 +77,20 @@ class PlacementReconciler:
 
     def wake(self, key: Key, after: float = _GATHER_SECONDS) -> None:
         self.controller.enqueue(key, after=after)
+
+    def stand_by(self) -> None:
+        """Follows the objects that placements select, so that a takeover need not list them."""
+
+        def follow(old: PlacementView | None, new: PlacementView | None) -> None:
+            if self._hub.manager.leading:
+                return
+            if new and not (new.invalid or new.terminating):
+                self._reviser.watch(new, is_standby=True)
+            elif gone := new or old:
+                self._reviser.forget(gone.key)
+
+        for informer in self.placements.informers.values():
+            informer.on_change(follow)
 
     def placement_changed(self, old: PlacementView | None, new: PlacementView | None) -> None:
         if new and (old is None or old.generation != new.generation):
@@ -96,14 +113,27 @@ class PlacementReconciler:
             self._fleet.forget(key)
             stall = Summary(Problem(Why("InvalidSpec", placement.invalid), stalled=True), sync=placement.sync)
             return _after(await self._status.report(placement, stall))
+        can_wait = False
         try:
             if not placement.has_finalizer:
                 await self.placements.add_finalizer(placement)
             revisions = await self._reviser.advance(placement, self.works.revisions_of(key))
-            return DONE if revisions is None else await self._roll_out(placement, revisions)
+            if revisions is None:
+                return DONE
+            if can_wait := self._can_wait(placement, revisions):
+                return Result(after=0, priority=Priority.RESYNC)
+            return await self._roll_out(placement, revisions)
         finally:
-            if not self._has_changed(placement):
+            if not (can_wait or self._has_changed(placement)):
                 self._fleet.claims.decided(key)
+
+    def _can_wait(self, placement: PlacementView, revisions: Revisions) -> bool:
+        """A new leader must decide on every placement once. Those that were edited meanwhile go first."""
+        if placement.key in self._seen:
+            return False
+        self._seen.add(placement.key)
+        latest = self.snapshots.history(placement.key).latest
+        return latest is not None and revisions.problem is None and placement.was_ready_on(latest.index)
 
     async def _roll_out(self, placement: PlacementView, revisions: Revisions) -> Result:
         summary, failures = await self._delivery.advance(placement, revisions)
@@ -128,6 +158,8 @@ class PlacementReconciler:
         )
 
     async def _wait_for_works(self, placement: PlacementView) -> Result:
+        if not (placement.invalid or placement.terminating):
+            self._reviser.watch(placement)
         listing = Problem(Why("Stale", "the hub is still listing its Works; the last decision stands"))
         stale = self._stale_caches() or (listing if self._hub.clock.monotonic() > self._listed_by else None)
         if stale:
@@ -151,6 +183,7 @@ class PlacementReconciler:
     async def _finalize(self, key: Key, placement: PlacementView | None) -> Result:
         for part in (self._reviser, self._delivery, self._fleet, self._mirror, self.tenancy):
             part.forget(key)
+        self._seen.discard(key)
         if placement is None or not placement.has_finalizer:
             self._status.forget(key)
             self._fleet.claims.drops_nothing(key)

@@ -13,7 +13,7 @@ from pennant_hub.placement.plan.model import Environment, Goal
 from pennant_hub.placement.plan.planner import Plan, make_plan
 from pennant_hub.placement.plan.progress import revisions_named
 from pennant_hub.placement.problem import Problem
-from pennant_hub.placement.works.observe import heads_of, is_member, observe
+from pennant_hub.placement.works.observe import Reading, heads_of, is_member, observe
 from pennant_hub.placement.works.orders import Deliver, Order, hook_orders, orders_for, restore_hold
 from pennant_hub.placement.works.view import WorkSet, WorkView
 
@@ -34,6 +34,10 @@ class Decision:
     def delivering(self) -> set[str]:
         """The clusters whose members get something to do."""
         return {order.cluster for order in self.orders if isinstance(order, Deliver)}
+
+    def reading(self) -> Reading:
+        """For the next decision. It must be taken before any await, while the fleet is as it was."""
+        return Reading(self.plan.inputs, self.works, dict(self.env.fleet))
 
     def must_be_stored(self, stored: RolloutStatus) -> bool:
         """Whether to write the status before the orders, since a restarted hub would decide otherwise."""
@@ -70,9 +74,11 @@ def revisions_needed(rollout: RolloutStatus, delivered: Iterable[int]) -> set[in
     return {*revisions_named(rollout), *delivered}
 
 
-def decide(goal: Goal, env: Environment, works: Mapping[str, WorkSet]) -> Decision:
+def decide(
+    goal: Goal, env: Environment, works: Mapping[str, WorkSet], last: Reading | None = None
+) -> Decision:
     heads = heads_of(works, env)
-    plan = make_plan(observe(goal, env, works, heads))
+    plan = make_plan(observe(goal, env, works, heads, last))
     of_members = [each.head for name, each in works.items() if each.head and is_member(env, name)]
     restore, released = restore_hold(goal.placement, of_members)
     released += hook_orders(goal.placement, of_members)

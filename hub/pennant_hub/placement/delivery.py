@@ -29,6 +29,7 @@ from pennant_hub.placement.store import PlacementStore
 from pennant_hub.placement.tenancy.source import TenancySource
 from pennant_hub.placement.view import PlacementView
 from pennant_hub.placement.works.dispatch import Dispatcher, Failures
+from pennant_hub.placement.works.observe import Reading
 from pennant_hub.placement.works.store import WorkStore
 
 RECHECK_SECONDS = 5.0
@@ -52,24 +53,29 @@ class Delivery:
     wake: Callable[[Key, float], None]
     _unwritten: dict[Key, tuple[str, RolloutStatus]] = field(default_factory=dict)
     """By UID. Writes of the status are coalesced, except before orders that rest on it."""
+    _readings: dict[Key, Reading] = field(default_factory=dict)
+    """Only of placements that are on their way, since one takes about as much memory as its Works."""
 
     def forget(self, key: Key) -> None:
+        self._readings.pop(key, None)
         self._unwritten.pop(key, None)
 
     async def advance(self, placement: PlacementView, revisions: Revisions) -> tuple[Summary, Failures]:
-        rollout = self._aim(placement, revisions)
+        rollout, last = self._aim(placement, revisions), self._readings.pop(placement.key, None)
         found = await self._goal(placement, revisions, rollout)
         if isinstance(found, Problem):
             return Summary(found, rollout=rollout, sync=revisions.synced), {}
         goal, problem, missing = found
         env = self.fleet.environment(placement.key, revisions.created_at)
-        decision = decide(goal, env, self.works.of(placement.key))
+        decision = decide(goal, env, self.works.of(placement.key), last)
         if missing_rendering := self.reviser.charts.render_missing(placement.key, goal.revisions.values()):
             rendering = Problem(Why(RENDERING, f"{missing_rendering.release} is being rendered"))
             unfinished = summarize(decision, {}, problem, missing)
             return replace(unfinished, problem=rendering, rollout=rollout, sync=revisions.synced), {}
         self.fleet.note(decision)
         summary = replace(summarize(decision, {}, problem, missing), sync=revisions.synced)
+        if not summary.settled:
+            self._readings[placement.key] = decision.reading()
         if decision.drops_objects and not self.fleet.claims.are_complete(placement.key):
             self.wake(placement.key, CLAIMS_SECONDS)
             return summary, {}

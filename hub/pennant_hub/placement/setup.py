@@ -29,6 +29,7 @@ def install(hub: Hub, options: PlacementOptions) -> None:
     reconciler.works.informer.on_change(reconciler.work_changed)
     for watched in reconciler.informers:
         watched.on_health_change(wake_all)
+    hub.manager.on_standby(reconciler.stand_by)
     opener = OpenNamespacesController(hub, reconciler.tenancy)
     hub.manager.add_informer(opener.informer, required=False)
     hub.manager.add_controller(opener.controller)

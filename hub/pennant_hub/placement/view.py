@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
+import zlib
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import orjson
 from pydantic import ValidationError
 
 from pennant_common.api import resources
 from pennant_common.api.base import describe_invalid
-from pennant_common.api.conditions import seconds_of
+from pennant_common.api.conditions import find, seconds_of
 from pennant_common.api.names import API_VERSION, APPROVED, FINALIZER, REBALANCE, RETRY, SYNC
 from pennant_common.api.placement import PlacementSpec
 from pennant_common.api.placement_status import RolloutStatus
@@ -20,9 +22,24 @@ from pennant_common.kube.objects import Key, Obj
 from pennant_common.kube.quantity import parse_quantity
 from pennant_common.kube.resources import Resource
 
+_ENTRIES = "placementStatuses"
+
 
 def placement_resource(key: Key) -> Resource:
     return resources.PLACEMENTS if key.namespace else resources.CLUSTER_PLACEMENTS
+
+
+class StoredStatus(NamedTuple):
+    """As JSON, which takes a fifth of the memory. The entries of 100 clusters are 100 KB, and much alike."""
+
+    brief: bytes
+    compressed_entries: bytes
+
+    @classmethod
+    def of(cls, status: Obj) -> StoredStatus:
+        brief = orjson.dumps({name: value for name, value in status.items() if name != _ENTRIES})
+        entries = zlib.compress(orjson.dumps(status[_ENTRIES]), 1) if _ENTRIES in status else b""
+        return cls(bytes(memoryview(brief)), entries)  # the copy drops spare room
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +56,7 @@ class PlacementView:
     approved: frozenset[str]
     sync: str | None
     deleted_at: float
-    stored_status: bytes
-    """As JSON, which takes a fifth of the memory."""
+    stored_status: StoredStatus
     retries: tuple[str, ...] = ()
     """Orders for hooks."""
     rebalance: str | None = None
@@ -48,12 +64,28 @@ class PlacementView:
 
     @property
     def status(self) -> Obj:
-        status: Obj = orjson.loads(self.stored_status)
+        entries = self.stored_status.compressed_entries
+        return self.brief_status | ({_ENTRIES: orjson.loads(zlib.decompress(entries))} if entries else {})
+
+    @property
+    def brief_status(self) -> Obj:
+        """Without the entry of each cluster."""
+        status: Obj = orjson.loads(self.stored_status.brief)
         return status
+
+    def was_ready_on(self, revision: int) -> bool:
+        """Whether the stored status says so, of the present spec and the present `pennant.dev/sync`."""
+        status = self.brief_status
+        ready = find(status.get("conditions"), "Ready") or {}
+        return (
+            (ready.get("status"), ready.get("observedGeneration")) == ("True", self.generation)
+            and objects.dig(status, "rollout", "latestRevision") == revision
+            and status.get("observedSync") == self.sync
+        )
 
     @property
     def rollout(self) -> RolloutStatus:
-        return RolloutStatus.parse(self.status.get("rollout"))
+        return RolloutStatus.parse(self.brief_status.get("rollout"))
 
     def with_strategy(self, **fields: object) -> PlacementView:
         strategy = self.spec.strategy.model_copy(update=fields)
@@ -90,7 +122,7 @@ def placement_view(obj: Obj) -> PlacementView:
         rebalance=annotations.get(REBALANCE, "")[:100] or None,
         retries=tuple(filter(None, map(str.strip, annotations.get(RETRY, "").split(",")))),
         deleted_at=seconds_of(at) if (at := obj["metadata"].get("deletionTimestamp")) else math.inf,
-        stored_status=bytes(memoryview(orjson.dumps(obj.get("status") or {}))),  # the copy drops spare room
+        stored_status=StoredStatus.of(obj.get("status") or {}),
     )
 
 

@@ -74,7 +74,7 @@ class World:
         self.revisions, self.images = {}, {}
         self.rollout, self.now, self.watching_since = RolloutStatus(), 1000.0, 0.0
         self.rehearsal = Rehearsal({})
-        self.given, self.last_edit = {}, None
+        self.given, self.last_edit, self.reading = {}, None, None
         self.publish("v0")
 
     @property
@@ -134,11 +134,12 @@ class World:
         rollout = aim(
             self.rollout, placement.spec.strategy, max(self.revisions), self.revisions, self.last_edit
         )
-        goal = Goal(placement, rollout, self.revisions, Settings.of(placement.spec, "hub"))
+        goal = Goal(placement, rollout, dict(self.revisions), Settings.of(placement.spec, "hub"))
         limits = FailoverLimits(self.watching_since, mostly_silent(self.fleet.values()))
         self.decision = decide(
-            goal, Environment(dict(self.fleet), self.now, limits), dict(self.rehearsal.works)
+            goal, Environment(dict(self.fleet), self.now, limits), dict(self.rehearsal.works), self.reading
         )
+        self.reading = self.decision.reading()
         self.summary = summarize(self.decision, {})
         self.rollout = RolloutStatus.parse(self.decision.plan.rollout.dump())
         self.rehearsal.play(self.decision.orders)

@@ -28,7 +28,7 @@ def selectors_in_force(placement: PlacementView) -> list[str] | None:
     """Those that the latest revision was made with."""
     if (
         placement.rollout.selectors is None
-        and placement.status.get("observedGeneration") == placement.generation
+        and placement.brief_status.get("observedGeneration") == placement.generation
     ):
         return selector_hashes(placement.spec)
     return placement.rollout.selectors
@@ -39,7 +39,7 @@ def may_rescale(placement: PlacementView, latest: SnapshotView) -> bool:
 
     A snapshot that does not say waits for the user's next edit, so that an upgrade moves no replica.
     """
-    is_edited = placement.status.get("observedGeneration") not in (None, placement.generation)
+    is_edited = placement.brief_status.get("observedGeneration") not in (None, placement.generation)
     return placement.spec.policy.divides and (latest.scaling is not None or is_edited)
 
 

@@ -80,6 +80,8 @@ class Revisions:
     """Hashes of those that the latest revision stands for."""
     has_matched: bool = False
     """This process has seen a revision match the hub's objects, so no later change comes of an upgrade."""
+    may_lag: bool = False
+    """The watches began while another hub led, so they may be behind the revision that it made last."""
     synced: str | None = None
     changed_at: float | None = None
     """When the first change came that no revision has yet."""
@@ -105,6 +107,12 @@ class Reviser:
         self._source = SelectionSource(hub, options.rules, self._changed)
         self.charts = ChartSource(hub, snapshots, self._changed, wake)
         self._known: dict[Key, Revisions] = {}
+        self._has_stood_by = False
+
+    def watch(self, placement: PlacementView, *, is_standby: bool = False) -> None:
+        """Starts the watches that its first pass will need."""
+        self._has_stood_by |= is_standby
+        self._source.track(placement.key, placement.spec)
 
     def forget(self, key: Key) -> None:
         self._known.pop(key, None)
@@ -120,7 +128,7 @@ class Reviser:
         """None while changes are being gathered. `delivered` are the revisions that clusters have."""
         key, now = placement.key, self._clock.monotonic()
         known = self._known.get(key) or self._known.setdefault(
-            key, Revisions(selectors=selectors_in_force(placement))
+            key, Revisions(selectors=selectors_in_force(placement), may_lag=self._has_stood_by)
         )
         self._source.track(key, placement.spec)
         if known.kinds is not (kinds := self._source.registry):
@@ -183,7 +191,7 @@ class Reviser:
         key, keys = placement.key, await self._snapshots.keys()
         if placement.spec.follow_dependencies:
             self._source.note_last_revision(key, (await self._last_revision(key, known))[1])
-        if afresh := placement.sync not in (None, known.synced, placement.status.get("observedSync")):
+        if afresh := placement.sync not in (None, known.synced, placement.brief_status.get("observedSync")):
             await self._source.refresh(key)
         selection, history = self._source.select(key), self._snapshots.history(key)
         known.missing, latest = selection.missing, history.latest
@@ -209,12 +217,17 @@ class Reviser:
             )
 
         if latest and latest.hash == hash_ and latest.index not in known.unreadable:
-            known.has_matched, stored = True, latest.scaling or BUILT_IN_SCALING
+            known.has_matched, known.may_lag, stored = True, False, latest.scaling or BUILT_IN_SCALING
             if latest.index not in known.loaded or known.loaded[latest.index].hash != hash_:
                 known.loaded[latest.index] = revision_at(latest.index, stored)
                 known.loaded[latest.index].orphans = latest.orphans
             if not may_rescale(placement, latest) or revision_at(latest.index).scaling == stored:
                 return None
+        if known.may_lag and (latest or delivered):
+            await self._source.refresh(key)
+            known.may_lag = False
+            return await self._revise(placement, known, delivered)
+        known.may_lag = False
         if not selection.objects and not latest and not delivered:
             return None
         if self._clock.monotonic() < (due := known.created_at + self._options.minimum_interval):

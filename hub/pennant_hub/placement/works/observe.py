@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from pennant_common.protocol.work_state import NO_REPORT
 from pennant_hub.clusters.view import ClusterView
@@ -45,15 +46,49 @@ def needs_repair(works: WorkSet, cluster: ClusterView) -> bool:
     return bool(head.stamp.key and head.stamp.key != sealing_key(cluster))
 
 
+class Reading(NamedTuple):
+    """What an earlier pass over the same placement read, and from what."""
+
+    inputs: Inputs
+    works: Mapping[str, WorkSet]
+    fleet: Mapping[str, ClusterView]
+    """A copy, since the hub changes its own in place."""
+
+
 def observe(
-    goal: Goal, env: Environment, works: Mapping[str, WorkSet], heads: Mapping[str, WorkView]
+    goal: Goal,
+    env: Environment,
+    works: Mapping[str, WorkSet],
+    heads: Mapping[str, WorkView],
+    last: Reading | None = None,
 ) -> Inputs:
+    """`last` only saves time. Most passes follow a report of one member, and the other copies stand."""
+    known = _unchanged(last, goal, env, works) if last else {}
     observed = {
-        name: _observed(goal, env, head, _assignment(goal, env.fleet[name], head, head.revision), works[name])
+        name: known.get(name)
+        or _observed(goal, env, head, _assignment(goal, env.fleet[name], head, head.revision), works[name])
         for name, head in heads.items()
         if head.revision is not None
     }
     return Inputs(goal, env, observed, {name: head.stamp.policy for name, head in heads.items()})
+
+
+def _unchanged(
+    last: Reading, goal: Goal, env: Environment, works: Mapping[str, WorkSet]
+) -> dict[str, Observed]:
+    """A copy follows from its Works, its cluster, the goal, and whether its `recheck_at` has come."""
+    before, now, fleet = last.inputs.goal, env.now, env.fleet
+    is_same = (goal.spec, goal.settings, goal.revisions) == (before.spec, before.settings, before.revisions)
+    # A revision with charts changes in place, and learns what to render by being asked for each cluster.
+    if not is_same or now < last.inputs.env.now or any(r.charts.releases for r in goal.revisions.values()):
+        return {}
+    return {
+        name: copy
+        for name, copy in last.inputs.observed.items()
+        if now < copy.recheck_at
+        and fleet.get(name) is last.fleet[name]
+        and works.get(name) == last.works[name]
+    }
 
 
 def _assignment(goal: Goal, cluster: ClusterView, head: WorkView, index: int) -> Assignment:

@@ -62,7 +62,7 @@ class Kinds:
         self._profiles.on_health_change(self.poke)
         self.registry = Registry()
         """It is read together with the catalog."""
-        hub.manager.add_task("kinds", self._run)
+        hub.manager.add_task("kinds", self._run, leader_only=False)
 
     @property
     def catalog(self) -> Catalog:

@@ -115,4 +115,6 @@ class Watches:
     def _stop(self, resource: Resource) -> None:
         self._idle.pop(resource).cancel()
         manager, informer = self._hub.manager, self._watches.pop(resource).informer
-        manager.add_task(f"stop watching {resource}", lambda: manager.remove_informer(informer))
+        manager.add_task(
+            f"stop watching {resource}", lambda: manager.remove_informer(informer), leader_only=False
+        )
