@@ -92,7 +92,7 @@ class Bench:
             if len(self.placements) % tenth == 0 and meter.elapsed > 30:
                 print(f"    {len(self.placements) * EACH:,} Works after {meter.elapsed:.0f} s", flush=True)
 
-        await each(place, many, at_once=4)
+        await each(place, many, at_once=2)
         works, used = len(many) * EACH, meter.seconds()
         self.note("Placing, for each Work", meter.elapsed / works * 1000)
         self.note("Hub CPU for each Work", used.pop("hub") / works * 1000)
