@@ -15,7 +15,9 @@ from pennant_hub.placement.revisions.selection.kinds import Kinds
 
 async def kinds_with_stopped_watches(client):
     informers = [no_profiles := Informer(client, NAMESPACES, labels="example.com/none")]
-    manager = SimpleNamespace(add_informer=lambda each, **_: informers.append(each), add_task=lambda *_: None)
+    manager = SimpleNamespace(
+        add_informer=lambda each, **_: informers.append(each), add_task=lambda *_, **__: None
+    )
     hub = SimpleNamespace(client=client, discovery=Discovery(client), manager=manager, profiles=no_profiles)
     kinds = Kinds(hub, lambda: None)
     for informer in informers:
