@@ -15,6 +15,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from pennant_cli.printed_commands import command_ends, target_options
+
 _UNWRAPPED = 10_000
 
 
@@ -35,7 +37,16 @@ def _console(stream: TextIO) -> Console:
 
 def say(text: str | Text = "") -> None:
     """Print a line that stays whole, so that a command in it can be copied."""
-    out().print(text, soft_wrap=True)
+    out().print(runnable(Text(text) if isinstance(text, str) else text), soft_wrap=True)
+
+
+def runnable(text: Text) -> Text:
+    """Its commands get the options that lead to this hub."""
+    if not (options := target_options()):
+        return text
+    # Each piece but the last ends with a command. The extra character keeps a last piece from being empty.
+    pieces = (text + " ").divide(command_ends(text.plain))
+    return Text(options).join(pieces)[:-1]
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> Table:

@@ -9,7 +9,8 @@ import sys
 import click
 
 from pennant_cli.completion import add_name_completion
-from pennant_cli.errors import describe
+from pennant_cli.errors import CliError, describe
+from pennant_cli.printed_commands import WITHOUT_HUB, target_options, with_options
 from pennant_cli.target import add_target_options
 from pennant_common import __version__
 
@@ -44,7 +45,6 @@ COMMANDS: dict[str, tuple[str, str]] = {
     "virtual": ("virtual:virtual", "Have the hub create clusters, and delete them."),
 }
 
-_WITHOUT_HUB = {"completion", "convert", "lint", "sandbox", "wrap"}
 _INTERRUPTED = 130
 
 
@@ -57,7 +57,7 @@ class LazyGroup(click.Group):
             return None
         module, attribute = COMMANDS[cmd_name][0].split(":")
         command: click.Command = getattr(importlib.import_module(f"pennant_cli.commands.{module}"), attribute)
-        if cmd_name not in _WITHOUT_HUB:
+        if cmd_name not in WITHOUT_HUB:
             add_target_options(command)
             add_name_completion(command)
         return command
@@ -65,6 +65,13 @@ class LazyGroup(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl([(name, COMMANDS[name][1]) for name in self.list_commands(ctx)])
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except CliError as error:
+            error.args = (with_options(str(error), target_options()),)
+            raise
 
 
 @click.group(

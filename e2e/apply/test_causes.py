@@ -77,7 +77,7 @@ def test_each_cause_is_named_for_each_kind_and_then_costs_no_write(fleet, member
             "failed": r"pod failed-\S+: container app was OOMKilled.*backoff limit",
             "bare": f"pod bare: {CRASH}",
             "custom": f"pod operated: {CRASH}",
-            "refused": ".*exceeded quota: none",
+            "refused": "a pod cannot be created: exceeded quota: none",
             "refused-set": "a pod cannot be created: exceeded quota: none",
             "refused-job": "a pod cannot be created: exceeded quota: none",
         },

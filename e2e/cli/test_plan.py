@@ -94,7 +94,8 @@ def test_an_edit_rolls_out_in_the_order_and_with_the_diffs_that_were_predicted(f
     }
     assert "pennant-system/pennant-tenant" in prediction["groups"][1]["changes"][0]["note"]
     order = [step["update"] or step["wait"].split("`")[1] for step in prediction["steps"]]
-    assert order == ["pennant rollout resume", ["member-3"], "pennant approve", ["member-1"], ["member-2"]]
+    resume, approve = f"pennant rollout resume {name}", f"pennant approve {name}"
+    assert order == [resume, ["member-3"], approve, ["member-1"], ["member-2"]]
 
     apply(fleet, staged)
     fleet.wait_until_ready(name)

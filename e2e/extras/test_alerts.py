@@ -8,6 +8,14 @@ from e2e.tools.queries import RULE_FILES, queries
 
 HUB = 'job="pennant-hub"'
 DAY = 86400
+
+
+def not_ready(state, reason, namespace="shop"):
+    return (
+        f'pennant_placement_not_ready{{namespace="{namespace}",name="web",state="{state}",reason="{reason}"}}'
+    )
+
+
 # Alert: its series, then their values in each minute when all is well, and when it should fire.
 CASES = {
     "PennantHubDown": [(f"up{{{HUB}}}", "1x70", "0x70")],
@@ -29,8 +37,14 @@ CASES = {
         ),
         ('pennant_cluster_credential_lifetime_seconds{cluster="a"}', f"{DAY}x70", f"{DAY}x70"),
     ],
-    "PennantPlacementsStalled": [('pennant_placements{state="stalled"}', "0x70", "2x70")],
-    "PennantRolloutRolledBack": [('pennant_rollouts_total{result="rolled_back"}', "1x70", "1x65 2x5")],
+    "PennantPlacementFailing": [
+        (not_ready("failing", "NotAvailable"), "_x67 1x2", "1x70"),
+        (not_ready("progressing", "NotAvailable"), "1x70", "1x70"),
+    ],
+    "PennantPlacementsStalled": [(not_ready("stalled", "HookFailed"), "_x70", "1x70")],
+    "PennantRolloutRolledBack": [(not_ready("stalled", "RolledBack"), "_x70", "1x70")],
+    "PennantApprovalPending": [(not_ready("progressing", "NeedsApproval"), "_x50 1x20", "1x70")],
+    "PennantPlacementsUnlisted": [("pennant_placements_unlisted", "0x70", "3x70")],
     "PennantDeliverySlow": [
         ('pennant_delivery_seconds_bucket{le="30.0"}', "0+10x70", "0+5x70"),
         ('pennant_delivery_seconds_bucket{le="60.0"}', "0+10x70", "0+10x70"),
@@ -80,4 +94,43 @@ def test_each_alert_fires_for_its_fault_and_not_when_all_is_well(promtool, tmp_p
 
     tests = {"rule_files": list(map(str, RULE_FILES)), "tests": [case(alert) for alert in [None, *CASES]]}
     (tmp_path / "tests.yaml").write_text(yaml.dump(tests))
+    assert "SUCCESS" in promtool("test", "rules", tmp_path / "tests.yaml").stdout
+
+
+def test_a_failed_rollout_alerts_within_five_minutes_and_names_its_placement(promtool, tmp_path):
+    def case(series, alert, labels, summary, command):
+        said = {"summary": summary, "description": f"Run `pennant explain {command}`."}
+        expected = {"exp_labels": {"severity": "warning", "name": "web", **labels}, "exp_annotations": said}
+        return {
+            "interval": "30s",
+            "input_series": [{"series": name, "values": values} for name, values in series.items()],
+            "alert_rule_test": [{"eval_time": "5m", "alertname": alert, "exp_alerts": [expected]}],
+        }
+
+    # Each fails at 0:00, and is first scraped at 0:30.
+    changes_reason = {
+        not_ready("failing", "NotAvailable"): "_ 1x3 stale",
+        not_ready("failing", "ApplyFailed"): "_x5 1x9",
+    }
+    stalls_late = {
+        not_ready("failing", "NotAvailable", ""): "_ 1x5 stale",
+        not_ready("stalled", "HookFailed", ""): "_x7 1x9",
+    }
+    tests = [
+        case(
+            changes_reason,
+            "PennantPlacementFailing",
+            {"namespace": "shop"},
+            "shop/web is failing on a cluster.",
+            "web -n shop",
+        ),
+        case(
+            stalls_late,
+            "PennantPlacementsStalled",
+            {"reason": "HookFailed"},
+            "web is Stalled with HookFailed.",
+            "web",
+        ),
+    ]
+    (tmp_path / "tests.yaml").write_text(yaml.dump({"rule_files": [str(RULE_FILES[0])], "tests": tests}))
     assert "SUCCESS" in promtool("test", "rules", tmp_path / "tests.yaml").stdout

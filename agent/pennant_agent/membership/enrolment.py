@@ -19,7 +19,7 @@ from pennant_common.kube.objects import dig
 from pennant_common.kube.pacing import backoff
 from pennant_common.protocol import joining, sealing
 
-_NEW_TOKEN = "get a new one with `pennant token create`"
+_NEW_TOKEN = "get a new one with `pennant token create NAME`"
 
 log = logging.getLogger(__name__)
 

@@ -18,6 +18,8 @@ from pennant_common.protocol.joining import LINK_SECRET
 
 Job = Callable[[], Coroutine[None, None, None]]
 
+_JOIN = "`pennant join NAME --member-kubeconfig FILE`"
+
 log = logging.getLogger(__name__)
 
 
@@ -75,12 +77,12 @@ class Supervisor:
         secrets = self._agent.secrets
         link, identity = secrets.link(), secrets.identity()
         if link is None:
-            return f"the Secret {secrets.namespace}/{LINK_SECRET} is missing; run `pennant join`"
+            return f"the Secret {secrets.namespace}/{LINK_SECRET} is missing; run {_JOIN}"
         problem = obstacle(link, identity, self._agent.cluster_id)
         if problem and wants_to_join(link, identity):
             return self._joining.message or "joining the hub"
         has_left = identity.used_join and not identity.token
-        return f"{problem}; run `pennant join`" if problem and not has_left else None
+        return f"{problem}; run {_JOIN}" if problem and not has_left else None
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as group:
@@ -109,6 +111,6 @@ class Supervisor:
         try:
             session = Session(self._agent, link, identity)
         except (KubeconfigError, ValueError) as error:
-            log.error("cannot use the stored hub address or identity (%s); run `pennant join` again", error)
+            log.error("cannot use the stored hub address or identity (%s); run %s again", error, _JOIN)
         else:
             await session.run()

@@ -26,7 +26,7 @@ from pennant_common.kube.objects import dig
 from pennant_common.kube.pacing import backoff
 from pennant_common.protocol import joining, sealing
 
-_REJOIN = "run `pennant join` again, which keeps the workloads"
+_REJOIN = "run `pennant join NAME --member-kubeconfig FILE` again, which keeps the workloads"
 _FETCH_SECONDS = 5
 _FETCH_SPACING_SECONDS = 2
 

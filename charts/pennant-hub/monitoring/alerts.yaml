@@ -48,19 +48,40 @@ groups:
         annotations:
           summary: The token of {{ $labels.cluster }} is in the last fifth of its life.
           description: It has missed its renewals. Run `pennant doctor`.
+      - alert: PennantPlacementFailing
+        expr: max by (namespace, name) (pennant_placement_not_ready{state="failing"})
+        for: 3m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }} is failing on a cluster."
+          description: "Run `pennant explain {{ $labels.name }}{{ with $labels.namespace }} -n {{ . }}{{ end }}`."
       - alert: PennantPlacementsStalled
-        expr: max(pennant_placements{state="stalled"}) > 0
+        expr: max by (namespace, name, reason) (pennant_placement_not_ready{state="stalled", reason!="RolledBack"})
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }} is Stalled with {{ $labels.reason }}."
+          description: "Run `pennant explain {{ $labels.name }}{{ with $labels.namespace }} -n {{ . }}{{ end }}`."
+      - alert: PennantRolloutRolledBack
+        expr: max by (namespace, name, reason) (pennant_placement_not_ready{reason="RolledBack"})
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }} missed its deadline and was rolled back."
+          description: "Run `pennant explain {{ $labels.name }}{{ with $labels.namespace }} -n {{ . }}{{ end }}`."
+      - alert: PennantApprovalPending
+        expr: max by (namespace, name, reason) (pennant_placement_not_ready{reason="NeedsApproval"})
+        for: 30m
+        labels: {severity: info}
+        annotations:
+          summary: "{{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }} waits for approval."
+          description: "Run `pennant status {{ $labels.name }}{{ with $labels.namespace }} -n {{ . }}{{ end }}`."
+      - alert: PennantPlacementsUnlisted
+        expr: max(pennant_placements_unlisted) > 0
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "Stalled placements: {{ $value }}."
-          description: Each waits for a person. Run `pennant get placements`, then `pennant explain`.
-      - alert: PennantRolloutRolledBack
-        expr: sum(increase(pennant_rollouts_total{result="rolled_back"}[15m])) > 0
-        labels: {severity: warning}
-        annotations:
-          summary: A rollout missed its deadline and was rolled back.
-          description: Run `pennant get placements`, then `pennant explain`.
+          summary: "{{ $value }} placements that are not Ready have no series, and cannot alert."
+          description: Run `pennant get placements`.
       - alert: PennantDeliverySlow
         expr: histogram_quantile(0.95, sum by (le) (rate(pennant_delivery_seconds_bucket[15m]))) > 30
         for: 15m
@@ -74,4 +95,4 @@ groups:
         labels: {severity: info}
         annotations:
           summary: Placed objects were changed on members, and left so.
-          description: "`pennant explain` lists the fields."
+          description: "`pennant explain PLACEMENT` lists the fields."

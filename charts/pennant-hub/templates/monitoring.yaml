@@ -25,7 +25,7 @@ spec:
   selector:
     matchLabels: {{- include "pennant-hub.selector" . | nindent 6 }}
   endpoints:
-    # A metric's own `cluster` label outranks one that names the scraped cluster.
+    # A metric's own `cluster` and `namespace` labels outrank those of the scraped pod.
     - {port: metrics, honorLabels: true}
 {{- end }}
 {{- if .Values.monitoring.alerts }}

@@ -54,7 +54,7 @@ def clusters(name: str | None, selector: str, output: str | None, watch: bool) -
     from pennant_cli.operations.list_objects import Listing
     from pennant_common.api.resources import MEMBER_CLUSTERS
 
-    hint = "`pennant join` adds one."
+    hint = "`pennant join NAME --member-kubeconfig FILE` adds one."
     _print(Listing("cluster", [MEMBER_CLUSTERS], tables.CLUSTERS, hint, "", name, selector), output, watch)
 
 

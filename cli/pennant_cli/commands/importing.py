@@ -31,7 +31,9 @@ def import_(
       pennant import edge-1 --hosted-on eu-2
     """
     if host == name:
-        raise options.OneLineUsageError("a cluster cannot host its own agent; use `pennant join` for that")
+        raise options.OneLineUsageError(
+            f"a cluster cannot host its own agent; use `pennant join {name} --member-kubeconfig FILE`"
+        )
     import asyncio
 
     from pennant_cli.hosted import import_cluster, kubeconfig

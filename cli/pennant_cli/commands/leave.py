@@ -31,12 +31,12 @@ def leave(name: str, cleanup: bool | None, force: bool, dry_run: bool, yes: bool
 
     from pennant_cli.membership import leave_cluster
 
-    plan = asyncio.run(leave_cluster.plan(hub_target(), name, cleanup))
+    plan = asyncio.run(leave_cluster.plan(hub_target(), name, cleanup, force))
     if dry_run or plan.cleanup:
         leave_cluster.preview(plan)
     if dry_run:
         click.echo(f"{name} would leave. Nothing was changed.")
         return
-    if plan.cleanup and not yes:
+    if plan.starts_cleanup and not yes:
         confirm(f"Delete what Pennant placed on {name}?", "a cleanup")
     asyncio.run(leave_cluster.carry_out(hub_target(), plan, force, timeout))

@@ -62,7 +62,7 @@ def up(box: "Sandbox", members: int | None, hub_flags: tuple[str, ...], agent_fl
     elif members not in (None, len(box.members)) or hub_flags or agent_flags:
         raise CliError(
             f"{box.folder} holds a sandbox already, and its members and flags are fixed; "
-            "remove it with `pennant sandbox down`, or choose another folder with --dir"
+            f"remove it with `pennant sandbox down {box.option}`, or choose another folder with --dir"
         )
     else:
         with step("Starting what is stopped in the existing sandbox"):
@@ -92,7 +92,7 @@ def status(box: "Sandbox") -> None:
 
     box.require()
     if not summary.print_status(box):
-        raise CliError("the sandbox is not fully running; `pennant sandbox up` starts the rest")
+        raise CliError(f"the sandbox is not fully running; `pennant sandbox up {box.option}` starts the rest")
 
 
 @sandbox.command()

@@ -16,15 +16,15 @@ from pennant_common.kube.objects import Obj, key_of, namespace_of, split_api_ver
 
 Convert = Callable[[Fields], list[Obj]]
 
-_JOIN = "run `pennant join` with its labels, then copy its taints"
+_JOIN = "run `pennant join NAME --member-kubeconfig FILE` with its labels, then copy its taints"
 _INSTEAD = {
     "MemberCluster": _JOIN,
     "Cluster": _JOIN,
-    "ClusterResourcePlacementEviction": "use `pennant drain`",
+    "ClusterResourcePlacementEviction": "use `pennant drain CLUSTER`",
     "ClusterResourcePlacementDisruptionBudget": "a drain keeps to the placement's maxUnavailable",
-    "ClusterApprovalRequest": "use `pennant approve`",
-    "WorkloadRebalancer": "use `pennant rebalance`",
-    "ApprovalRequest": "use `pennant approve`",
+    "ClusterApprovalRequest": "use `pennant approve PLACEMENT`",
+    "WorkloadRebalancer": "use `pennant rebalance PLACEMENT`",
+    "ApprovalRequest": "use `pennant approve PLACEMENT`",
 }
 
 

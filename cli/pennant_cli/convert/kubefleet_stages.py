@@ -28,7 +28,9 @@ class StagedUpdates:
             return {"paused": True}
         if key not in self._stages:
             self._stages[key] = _stages(self._strategies[key].section("spec"))
-        placement.note(f"took the stages of {key}. `pennant approve` starts a rollout, as a run did", *path)
+        placement.note(
+            f"took the stages of {key}. `pennant approve PLACEMENT` starts a rollout, as a run did", *path
+        )
         placement.lose(
             "only a new revision waits for approval: a cluster that joins, or that a policy edit adds or "
             "drops, does not, and clusters in no stage go last; set spec.strategy.paused to hold them",
@@ -50,7 +52,9 @@ class StagedUpdates:
         """Call this after the placements. Neither a run nor a strategy is an object in Pennant."""
         if source.value["kind"] in RUNS:
             source.take_any("spec")
-            source.note("left out: a rollout starts from the placement; `pennant rollout status` follows it")
+            source.note(
+                "left out: a rollout starts from the placement; `pennant rollout status PLACEMENT` follows it"
+            )
         elif key_of(source.value) not in self._stages:
             source.lose("left out: no placement here uses it; convert it together with its placement")
         source.take_any("metadata")

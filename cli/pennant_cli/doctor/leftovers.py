@@ -3,15 +3,16 @@
 from collections.abc import AsyncIterator
 
 from pennant_cli.doctor.hub_state import Finding, HubState
-from pennant_cli.operations.placements import argument
 from pennant_cli.operations.summaries import of_cluster, of_placement
 from pennant_cli.operations.text import duration
-from pennant_cli.preview.advice import lookup_for, names_a_pod
+from pennant_cli.preview.advice import lookup_for
 from pennant_common.api import names
 from pennant_common.api.conditions import seconds_of
 from pennant_common.api.resources import MANIFEST_WORKS, MEMBER_CLUSTERS, VIRTUAL_CLUSTERS, WORKS
 from pennant_common.kube.objects import Key, Obj, dig, finalizers_of, is_terminating, key_of, name_of
 from pennant_common.kube.resources import NAMESPACES
+from pennant_common.protocol.causes import has_known_cause
+from pennant_common.protocol.commands import argument
 from pennant_common.protocol.reasons import counted, some
 
 
@@ -74,8 +75,10 @@ async def placements(state: HubState) -> AsyncIterator[Finding]:
     for placement in await state.placements():
         standing, key = of_placement(placement), key_of(placement)
         is_broken = standing.state in ("Stalled", "Failing")
-        is_ailing = standing.state == "Waiting" or names_a_pod(standing.message)
+        is_ailing = standing.state == "Waiting" or has_known_cause(standing.message)
         if (is_broken or is_ailing) and not is_terminating(placement):
-            has_pod = names_a_pod(standing.message) and standing.reason != "RolledBack"  # that pod is gone
+            has_pod = (
+                has_known_cause(standing.message) and standing.reason != "RolledBack"
+            )  # that pod is gone
             fix = f"{lookup_for(standing.message) if has_pod else ''} Run `pennant explain {argument(key)}`."
             yield Finding("error" if is_broken else "warning", str(key), standing.message, fix.strip())

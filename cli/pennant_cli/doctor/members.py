@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator
 from pennant_cli.doctor.hub_state import Finding, HubState
 from pennant_cli.doctor.installation import HUB
 from pennant_cli.operations.leases import renewed_at
-from pennant_cli.operations.placements import argument
 from pennant_cli.operations.summaries import of_cluster
 from pennant_cli.operations.text import duration
 from pennant_common import __version__
@@ -14,6 +13,7 @@ from pennant_common.api.conditions import find, seconds_of
 from pennant_common.api.resources import MEMBER_CLUSTERS, VIRTUAL_CLUSTERS, WORKS
 from pennant_common.kube.objects import Obj, dig, is_terminating, key_of, labels_of, name_of, namespace_of
 from pennant_common.kube.resources import LEASES, ROLE_BINDINGS, SERVICE_ACCOUNTS, Resource
+from pennant_common.protocol.commands import argument
 from pennant_common.protocol.joining import RECOVERY_SECRET
 from pennant_hub.stored import MEMBER_ROLE
 

@@ -95,7 +95,9 @@ class Linter:
             return [mistake]
         self.unchecked[obj["kind"]] += 1
         if split_api_version(obj["apiVersion"])[0] in _CONVERTIBLE:
-            return [Finding(("apiVersion",), "Pennant ignores this kind; run `pennant convert`", "warning")]
+            return [
+                Finding(("apiVersion",), "Pennant ignores this kind; run `pennant convert FILE`", "warning")
+            ]
         return []
 
     def _selected(self, obj: Obj) -> Iterator[Finding]:

@@ -4,7 +4,7 @@ from pennant_common.kinds.builtin import ADMISSION, API_SERVICE, CRD
 from pennant_common.kube.objects import Identity, Obj, dig
 from pennant_hub.preview import Rules, why_never_placed
 
-_WRAP = "put it in a ClusterResourceEnvelope, for example with `pennant wrap`"
+_WRAP = "put it in a ClusterResourceEnvelope, for example with `pennant wrap NAME -f FILE`"
 
 
 def never_placed(obj: Obj, rules: Rules) -> str | None:

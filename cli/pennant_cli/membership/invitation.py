@@ -37,7 +37,8 @@ def expected_cluster(request: Request, existing: Obj | None) -> str | None:
         raise CliError(f"{name} is still leaving; wait, or finish that with `pennant leave {name} --force`")
     if dig(existing, "spec", "hosted"):
         raise CliError(
-            f"{name} is a hosted cluster; use `pennant import`, or run `pennant leave {name}` first"
+            f"{name} is a hosted cluster; use `pennant import {name} --hosted-on HOST`, "
+            f"or run `pennant leave {name}` first"
         )
     if not request.replace and pinned and request.cluster_id not in (None, pinned):
         raise CliError(f"the name {name} belongs to another cluster; choose another name, or pass --replace")

@@ -18,7 +18,7 @@ from pennant_common.api import conditions, names
 from pennant_common.api.resources import MEMBER_CLUSTERS
 from pennant_common.kube.client import Client
 from pennant_common.kube.errors import NotFound
-from pennant_common.kube.objects import Obj, dig, finalizers_of, name_of, uid_of
+from pennant_common.kube.objects import Obj, dig, finalizers_of, is_terminating, name_of, uid_of
 
 # With --force, an agent that seems alive gets this long to let go properly.
 _COURTESY_SECONDS = 2
@@ -41,12 +41,20 @@ class Plan:
     def name(self) -> str:
         return name_of(self.cluster)
 
+    @property
+    def starts_cleanup(self) -> bool:
+        """One that is under way was agreed to when it began."""
+        has_begun = is_terminating(self.cluster) and dig(self.cluster, "spec", "leavePolicy") == "Cleanup"
+        return self.cleanup and not has_begun
 
-async def plan(at: Target, name: str, cleanup: bool | None) -> Plan:
+
+async def plan(at: Target, name: str, cleanup: bool | None, force: bool) -> Plan:
     async with connected(at, "hub") as hub:
         cluster = await require_cluster(hub, name)
         if cleanup is None:
-            cleanup = dig(cluster, "spec", "leavePolicy") == "Cleanup"
+            # A forced leave does not wait for a cluster that is not Ready, so that one cannot clean up.
+            is_abandoned = force and not (is_terminating(cluster) or conditions.holds(cluster, "Ready"))
+            cleanup = dig(cluster, "spec", "leavePolicy") == "Cleanup" and not is_abandoned
         holdings = on_leaving(await holdings_of(hub, name))
     rows = {Row(h.source, h.facts.identity.kind, str(h.facts.identity.key), h.fate) for h in holdings}
     for orphan in dig(cluster, "status", "orphans", default=()):

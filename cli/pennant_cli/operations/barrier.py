@@ -1,20 +1,13 @@
 """Tells a status that reflects the hub's present content from one that is left over."""
 
 import secrets
-import time
-from contextlib import suppress
 
-from pennant_cli.console import err
 from pennant_cli.errors import CliError
-from pennant_cli.operations.leases import HUB_LEASE, is_held, renewed_at
 from pennant_cli.operations.placements import patch_placement, require_placement
-from pennant_cli.operations.text import duration, styled
 from pennant_cli.wait import looks
-from pennant_common.api.names import SYNC, SYSTEM_NAMESPACE
+from pennant_common.api.names import SYNC
 from pennant_common.kube.client import Client
-from pennant_common.kube.errors import Forbidden
 from pennant_common.kube.objects import Key, Obj, annotations_of, dig, generation_of
-from pennant_common.kube.resources import LEASES
 
 HUB_IS_SILENT = (
     "pennant-hub has not answered; check that it runs (`kubectl -n pennant-system get pods`, "
@@ -35,16 +28,6 @@ def is_synced(placement: Obj) -> bool:
         and dig(status, "observedSync") == token
         and dig(status, "observedGeneration") == generation_of(placement)
     )
-
-
-async def warn_if_hub_is_down(hub: Client) -> None:
-    """Nothing turns a status red once its writer has stopped. Its Lease tells, where it can be read."""
-    with suppress(Forbidden):
-        lease = await hub.find(LEASES, HUB_LEASE, SYSTEM_NAMESPACE)
-        if lease and not is_held(lease, now := time.time()):
-            silence = duration(now - renewed_at(lease))
-            warning = f"Warning: pennant-hub has not run for {silence}, so this may be out of date."
-            err().print(styled(warning, "yellow"), soft_wrap=True)
 
 
 async def fresh_placement(hub: Client, key: Key, patience: float = 30) -> Obj:

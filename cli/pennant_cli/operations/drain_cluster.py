@@ -26,6 +26,7 @@ from pennant_common.kinds.builtin import is_built_in
 from pennant_common.kube.client import Client
 from pennant_common.kube.errors import NotFound
 from pennant_common.kube.objects import Identity, Key, Obj, annotations_of, dig, key_of, labels_of, name_of
+from pennant_common.protocol.commands import addressed
 from pennant_common.protocol.reasons import counted, some
 from pennant_common.protocol.removal import is_lasting, may_run_pods
 from pennant_hub.preview import can_move, content_of, decide, forecast
@@ -199,7 +200,7 @@ def _fate(placed: LivePlacement, cluster: str) -> Fate:
         )
     held = decide(goal, placed.env, placed.works).plan.schedule.blocked.get(cluster)
     if held and held.reason == "RemovalHeld":
-        return Fate(name, "Stuck", held.message.replace("`pennant approve`", f"`pennant approve {name}`"))
+        return Fate(name, "Stuck", addressed(held.message, placed.placement.key))
     future = forecast(goal, placed.env, placed.works)
     works, end = future.end.works, future.end.plan
     if cluster not in future.end.heads:
@@ -211,7 +212,7 @@ def _fate(placed: LivePlacement, cluster: str) -> Fate:
     why = end.schedule.blocked.get(cluster) or end.step.waits.get(cluster)
     if why is None or (cluster in end.schedule.choice.selected and cluster not in end.schedule.blocked):
         return Fate(name, "Stays", f"it tolerates {_TAINT}")
-    return Fate(name, "Stuck", why.message)
+    return Fate(name, "Stuck", addressed(why.message, placed.placement.key))
 
 
 async def _see_through(hub: Client, drains: Sequence[_Drain], timeout: float) -> None:

@@ -8,7 +8,7 @@ from rich.text import Text
 from pennant_cli.connections import connected
 from pennant_cli.errors import CliError
 from pennant_cli.operations.formats import emit
-from pennant_cli.operations.placements import argument, require_placement
+from pennant_cli.operations.placements import require_placement
 from pennant_cli.operations.text import age, line, show, styled
 from pennant_cli.preview.archive import Archive, Contents
 from pennant_cli.preview.change_text import change_lines
@@ -16,6 +16,7 @@ from pennant_cli.preview.changes import Change, changes_between
 from pennant_cli.preview.hub_state import hub_keys
 from pennant_cli.target import Target
 from pennant_common.kube.objects import Identity, Key, Obj, dig
+from pennant_common.protocol.commands import argument
 from pennant_common.protocol.reasons import counted, some
 from pennant_hub.preview import as_written
 

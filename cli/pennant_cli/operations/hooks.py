@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pennant_cli.connections import connected
 from pennant_cli.errors import CliError
 from pennant_cli.operations.barrier import fresh_placement
-from pennant_cli.operations.placements import argument, kind_of, patch_placement
+from pennant_cli.operations.placements import kind_of, patch_placement
 from pennant_cli.operations.text import line, show
 from pennant_cli.target import Target
 from pennant_cli.wait import looks
@@ -13,6 +13,7 @@ from pennant_common.api.limits import STATUS_ENTRIES
 from pennant_common.api.names import RETRY
 from pennant_common.kube.client import Client
 from pennant_common.kube.objects import Identity, Key, Obj, annotations_of, dig
+from pennant_common.protocol.commands import argument
 from pennant_common.protocol.reasons import some
 
 _PATIENCE = 30.0

@@ -9,12 +9,17 @@ from pennant_cli.connections import connected
 from pennant_cli.console import err
 from pennant_cli.errors import CliError
 from pennant_cli.lookup import not_installed
-from pennant_cli.operations.barrier import warn_if_hub_is_down
 from pennant_cli.operations.formats import as_list, emit
-from pennant_cli.operations.liveness import NO_SILENCE, Silence, SilenceReader
+from pennant_cli.operations.liveness import (
+    NO_SILENCE,
+    Silence,
+    SilenceReader,
+    silence_on,
+    warn_if_hub_is_down,
+)
 from pennant_cli.operations.redaction import redacted
 from pennant_cli.operations.summaries import of_cluster
-from pennant_cli.operations.tables import PLACEMENTS, Column
+from pennant_cli.operations.tables import PLACEMENTS, Column, brief
 from pennant_cli.operations.text import Cell, Columns, columns, show, state
 from pennant_cli.operations.watches import following
 from pennant_cli.target import Target
@@ -39,6 +44,10 @@ class Listing:
     fields: str = ""
 
     @property
+    def is_of_placements(self) -> bool:
+        return self.columns is PLACEMENTS
+
+    @property
     def field_selector(self) -> str:
         return f"metadata.name={self.name}" if self.name else self.fields
 
@@ -46,21 +55,20 @@ class Listing:
 async def print_listing(at: Target, listing: Listing, output: str | None, watch: bool) -> None:
     async with connected(at, "hub") as hub:
         found = await _read(hub, listing)
-        await warn_if_hub_is_down(hub)
+        warn_if_hub_is_down(silence := await silence_on(hub, of_members=listing.is_of_placements))
+        silence = silence if listing.is_of_placements else NO_SILENCE
         if listing.name and not found and not watch:
             raise CliError(
                 f"the hub has no {listing.noun} named {listing.name}; see `pennant get {listing.noun}s`"
             )
         clusters = await _reporters(hub, listing)
         if watch:
-            await _watch(hub, listing, output, clusters is not None)
+            await _watch(hub, listing, output, clusters is not None, SilenceReader(hub, silence))
         elif output in ("json", "yaml"):
             objects = [_exported(obj) for obj in await readable(hub, found, {key_of(o): o for o in found})]
             emit(objects[0] if listing.name and len(objects) == 1 else as_list(objects), output)
         elif found:
-            table = _Table(
-                listing, output, _silent(clusters or ()), await _silence(SilenceReader(hub), listing)
-            )
+            table = _Table(listing, output, _silent(clusters or ()), silence)
             show(columns(table.headers, [table.row(obj) for obj in found if not _is_part(obj)]))
         else:
             err().print(f"No {listing.noun}s{' match' if listing.labels else ''}. {listing.when_empty}")
@@ -87,7 +95,7 @@ async def _reporters(hub: Client, listing: Listing) -> list[Obj] | None:
 
 
 async def _silence(leases: SilenceReader, listing: Listing) -> Silence:
-    return await leases.silence() if listing.columns is PLACEMENTS else NO_SILENCE
+    return await leases.silence() if listing.is_of_placements else NO_SILENCE
 
 
 def _silent(clusters: Iterable[Obj]) -> dict[str, str]:
@@ -103,6 +111,7 @@ class _Table:
         self._columns = [column for column in listing.columns if output == "wide" or not column.wide]
         self.headers = [column.header for column in self._columns]
         self.silent, self.silence = silent, silence
+        self._is_brief = listing.is_of_placements and output != "wide"
 
     def row(self, obj: Obj, *, gone: bool = False) -> list[Cell]:
         cells = {column.header: column.cell(obj) for column in self._columns}
@@ -113,19 +122,23 @@ class _Table:
             cells |= {"STATE": state("Unknown"), "AVAILABLE": "-", "MESSAGE": message}
         elif self.silence != NO_SILENCE and (now := self.silence.standing_of(obj)).state == "Unknown":
             cells |= {"STATE": state(now.state), "MESSAGE": now.message}
+        if self._is_brief:
+            cells["MESSAGE"] = brief(str(cells["MESSAGE"]))
         return list(cells.values())
 
     def gist(self, row: list[Cell]) -> list[str]:
         return [str(cell) for header, cell in zip(self.headers, row, strict=True) if header != "AGE"]
 
 
-async def _watch(hub: Client, listing: Listing, output: str | None, with_clusters: bool) -> None:
+async def _watch(
+    hub: Client, listing: Listing, output: str | None, with_clusters: bool, leases: SilenceReader
+) -> None:
     stirred, scope = asyncio.Event(), {"labels": listing.labels, "fields": listing.field_selector}
     async with (
         following(hub, [MEMBER_CLUSTERS] if with_clusters else [], stirred=stirred) as clusters,
         following(hub, listing.kinds, listing.namespace, stirred=stirred, **scope) as followed,
     ):
-        news, leases = _News(_Table(listing, output, {}, NO_SILENCE), output), SilenceReader(hub)
+        news = _News(_Table(listing, output, {}, NO_SILENCE), output)
         while True:
             await news.tell(
                 hub,

@@ -6,9 +6,10 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from pennant_cli.console import err
 from pennant_cli.operations.leases import HUB_LEASE, is_held, renewed_at
 from pennant_cli.operations.summaries import Standing, of_placement
-from pennant_cli.operations.text import duration
+from pennant_cli.operations.text import duration, styled
 from pennant_common.api.names import HEARTBEAT_LEASE, SYSTEM_NAMESPACE, cluster_of
 from pennant_common.kube.client import Client
 from pennant_common.kube.errors import Forbidden, KubeError
@@ -42,13 +43,13 @@ class Silence:
 NO_SILENCE = Silence()
 
 
-async def silence_on(hub: Client) -> Silence:
+async def silence_on(hub: Client, *, of_members: bool = True) -> Silence:
     """As far as the caller may read Leases. Their times are by the API server's clock."""
     lease, heartbeats = None, []
     with suppress(Forbidden):
         lease = await hub.find(LEASES, HUB_LEASE, SYSTEM_NAMESPACE)
     with suppress(Forbidden):
-        heartbeats = await hub.list(LEASES, fields=f"metadata.name={HEARTBEAT_LEASE}")
+        heartbeats = await hub.list(LEASES, fields=f"metadata.name={HEARTBEAT_LEASE}") if of_members else []
     now = time.time() + hub.clock_skew
     if lease and not is_held(lease, now):
         return Silence(hub=now - renewed_at(lease))
@@ -61,13 +62,20 @@ async def silence_on(hub: Client) -> Silence:
     )
 
 
+def warn_if_hub_is_down(silence: Silence) -> None:
+    if silence.hub is not None:
+        warning = f"Warning: pennant-hub has not run for {duration(silence.hub)}, so this may be out of date."
+        err().print(styled(warning, "yellow"), soft_wrap=True)
+
+
 class SilenceReader:
     """For a command that follows changes. It keeps its last answer while the hub cannot be reached."""
 
     interval = 2.0
 
-    def __init__(self, hub: Client) -> None:
-        self._hub, self._known, self._read_at = hub, NO_SILENCE, -math.inf
+    def __init__(self, hub: Client, just_read: Silence | None = None) -> None:
+        self._hub, self._known = hub, just_read or NO_SILENCE
+        self._read_at = time.monotonic() if just_read else -math.inf
 
     async def silence(self) -> Silence:
         if time.monotonic() - self._read_at >= self.interval:

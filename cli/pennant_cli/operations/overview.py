@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from pennant_cli.operations.placements import argument
 from pennant_cli.operations.summaries import Standing
 from pennant_cli.operations.tables import policy_of, revision_of
 from pennant_cli.operations.text import Cell, columns, line, sentence, state, styled
 from pennant_common.api import conditions
 from pennant_common.kube.objects import Obj, dig, key_of
+from pennant_common.protocol.commands import argument
 from pennant_common.protocol.reasons import counted
 
 _MOST_DETAILS = 20
@@ -43,7 +43,8 @@ def cluster_table(placement: Obj, most: int = 100) -> list[Text]:
     lines = columns(("CLUSTER", "STATE", "REVISION", "STAGE", "REPLICAS", "MESSAGE"), map(_row, entries))
     counts = dig(placement, "status", "clusters", default={})
     if (more := counts.get("selected", 0) + counts.get("removing", 0) - len(entries)) > 0:
-        lines.append(styled(f"... and {more} more, none of them worse; `pennant explain` lists all", "dim"))
+        command = f"`pennant explain {argument(key_of(placement))}`"
+        lines.append(styled(f"... and {more} more, none of them worse; {command} lists all", "dim"))
     return lines
 
 

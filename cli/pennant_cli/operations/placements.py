@@ -14,16 +14,12 @@ from pennant_common.kube.credentials import Credentials
 from pennant_common.kube.errors import Forbidden, KubeError, NotFound
 from pennant_common.kube.objects import Key, Obj, dig, key_of
 from pennant_common.kube.resources import Resource
+from pennant_common.protocol.commands import argument as argument
 from pennant_common.protocol.reasons import some
 
 
 def kind_of(key: Key) -> Resource:
     return PLACEMENTS if key.namespace else CLUSTER_PLACEMENTS
-
-
-def argument(key: Key) -> str:
-    """The placement as it is named on a command line."""
-    return f"{key.name} -n {key.namespace}" if key.namespace else key.name
 
 
 async def require_placement(hub: Client, key: Key) -> Obj:

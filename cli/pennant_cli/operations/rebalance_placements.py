@@ -9,10 +9,9 @@ from pennant_cli.connections import connected
 from pennant_cli.console import step
 from pennant_cli.errors import CliError
 from pennant_cli.lookup import find_on_hub
-from pennant_cli.operations.barrier import warn_if_hub_is_down
+from pennant_cli.operations.liveness import silence_on, warn_if_hub_is_down
 from pennant_cli.operations.placements import (
     all_placements,
-    argument,
     kind_of,
     patch_placement,
     require_placement,
@@ -27,6 +26,7 @@ from pennant_common.api.placement_status import RebalanceStatus
 from pennant_common.api.resources import PLACEMENTS
 from pennant_common.kube.client import Client
 from pennant_common.kube.objects import Key, Obj, annotations_of, dig, key_of
+from pennant_common.protocol.commands import addressed, argument
 from pennant_common.protocol.reasons import counted, some
 from pennant_hub.preview import WorkSet, can_move, decide, forecast, placement_view
 
@@ -59,7 +59,7 @@ async def rebalance(
         if dry_run or not asked:
             show([line(f"{moving} would move. Nothing was changed.")])
             return
-        await warn_if_hub_is_down(hub)
+        warn_if_hub_is_down(await silence_on(hub, of_members=False))
         for each in asked:
             await patch_placement(hub, each, {"metadata": {"annotations": {REBALANCE: token}}})
         if not wait:
@@ -103,7 +103,7 @@ async def _fate(hub_state: HubState, obj: Obj, token: str) -> Fate:
     notes = decide(goal, placed.env, placed.works).plan.rebalance.notes
     name, why = min(notes.items(), default=("", None))
     if future.end.goal.asks_to_rebalance and why:
-        return Fate(key, "Waits", why.message)
+        return Fate(key, "Waits", addressed(why.message, key))
     return Fate(key, "Stays", f"{name}: {why.message}" if why else "no cluster that can take it is better")
 
 

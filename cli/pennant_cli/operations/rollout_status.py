@@ -9,10 +9,10 @@ from pennant_cli.connections import connected
 from pennant_cli.console import err, out
 from pennant_cli.errors import CliError
 from pennant_cli.operations import summaries
-from pennant_cli.operations.barrier import HUB_IS_SILENT, ask_to_sync, is_synced, warn_if_hub_is_down
-from pennant_cli.operations.liveness import SilenceReader
+from pennant_cli.operations.barrier import HUB_IS_SILENT, ask_to_sync, is_synced
+from pennant_cli.operations.liveness import SilenceReader, warn_if_hub_is_down
 from pennant_cli.operations.overview import cluster_table, next_steps, stage_table
-from pennant_cli.operations.placements import argument, kind_of, require_placement
+from pennant_cli.operations.placements import kind_of, require_placement
 from pennant_cli.operations.screen import Draw, screen
 from pennant_cli.operations.summaries import Standing
 from pennant_cli.operations.text import duration, line, printable, sentence, show, state, styled
@@ -22,6 +22,7 @@ from pennant_common.api.names import SYNC
 from pennant_common.kube.client import Client
 from pennant_common.kube.errors import Forbidden
 from pennant_common.kube.objects import Key, Obj, annotations_of, dig, key_of
+from pennant_common.protocol.commands import argument
 
 _TICK = 1.0
 _WORRY_AFTER = 5.0
@@ -34,10 +35,12 @@ async def follow_rollout(at: Target, key: Key, timeout: float) -> None:
     deadline = time.monotonic() + timeout
     async with connected(at, "hub") as hub:
         await require_placement(hub, key)
-        asked = await _ask(hub, key)
+        asked, leases = await _ask(hub, key), SilenceReader(hub)
+        if not asked:
+            warn_if_hub_is_down(await leases.silence())
         async with following(hub, [kind_of(key)], key.namespace, fields=f"metadata.name={key.name}") as seen:
             with screen() as draw:
-                end = await _Follower(hub, key, seen, asked, draw).until(deadline)
+                end = await _Follower(hub, key, seen, asked, draw, leases).until(deadline)
     if end.state == "Ready":
         show([sentence(styled(key, "bold"), *end)])
         return
@@ -52,16 +55,17 @@ async def _ask(hub: Client, key: Key) -> bool:
         await ask_to_sync(hub, key)
     except Forbidden:
         err().print(f"You may only read {key}, so the hub cannot be asked to confirm its status.")
-        await warn_if_hub_is_down(hub)
         return False
     return True
 
 
 class _Follower:
-    def __init__(self, hub: Client, key: Key, seen: Followed, asked: bool, draw: Draw) -> None:
+    def __init__(
+        self, hub: Client, key: Key, seen: Followed, asked: bool, draw: Draw, leases: SilenceReader
+    ) -> None:
         self._hub, self._key, self._seen, self._asked, self._draw = hub, key, seen, asked, draw
         self._started, self._confirmed = time.monotonic(), False
-        self._leases = SilenceReader(hub)
+        self._leases = leases
 
     async def until(self, deadline: float) -> Standing:
         while True:

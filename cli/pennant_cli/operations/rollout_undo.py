@@ -6,13 +6,14 @@ from pennant_cli.connections import connected
 from pennant_cli.errors import CliError
 from pennant_cli.operations.barrier import fresh_placement
 from pennant_cli.operations.history import compare, summary_lines
-from pennant_cli.operations.placements import argument, patch_placement, require_placement
+from pennant_cli.operations.placements import patch_placement, require_placement
 from pennant_cli.operations.text import line, show
 from pennant_cli.preview.archive import Archive
 from pennant_cli.preview.hub_state import hub_keys
 from pennant_cli.target import Target
 from pennant_common.api.placement_status import RolloutStatus
 from pennant_common.kube.objects import Key, Obj, dig
+from pennant_common.protocol.commands import argument
 
 
 async def undo(at: Target, key: Key, revision: int | None, dry_run: bool) -> None:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from rich.text import Text
 
-from pennant_cli.console import out
+from pennant_cli.console import out, runnable
 from pennant_cli.operations.text import show
 
 Draw = Callable[[Sequence[Text], Sequence[Text]], None]
@@ -18,7 +18,7 @@ def screen(*, redrawn: bool = True) -> Iterator[Draw]:
         from rich.live import Live
 
         with Live(console=out(), auto_refresh=False) as live:
-            yield lambda picture, log: live.update(Text("\n").join(picture), refresh=True)
+            yield lambda picture, log: live.update(runnable(Text("\n").join(picture)), refresh=True)
         return
     last: set[str] = set()
 

@@ -4,9 +4,8 @@ from rich.text import Text
 
 from pennant_cli.connections import connected
 from pennant_cli.errors import CliError
-from pennant_cli.operations.barrier import warn_if_hub_is_down
 from pennant_cli.operations.formats import emit
-from pennant_cli.operations.liveness import SilenceReader, silence_on
+from pennant_cli.operations.liveness import Silence, SilenceReader, silence_on, warn_if_hub_is_down
 from pennant_cli.operations.overview import overview
 from pennant_cli.operations.placements import kind_of, require_placement
 from pennant_cli.operations.screen import screen
@@ -21,19 +20,19 @@ from pennant_common.kube.objects import Key, Obj, key_of
 async def print_status(at: Target, key: Key, output: str | None, watch: bool) -> None:
     async with connected(at, "hub") as hub:
         placement = await require_placement(hub, key)
-        await warn_if_hub_is_down(hub)
+        warn_if_hub_is_down(silence := await silence_on(hub))
         if watch:
-            await _watch(hub, key, output)
+            await _watch(hub, key, output, silence)
             return
-        now = (await silence_on(hub)).standing_of(placement)
+        now = silence.standing_of(placement)
         if output in ("json", "yaml"):
             emit(_data(placement, now), output)
         else:
             show(overview(placement, now, wide=output == "wide"))
 
 
-async def _watch(hub: Client, key: Key, output: str | None) -> None:
-    last, leases = None, SilenceReader(hub)
+async def _watch(hub: Client, key: Key, output: str | None, silence: Silence) -> None:
+    last, leases = None, SilenceReader(hub, silence)
     async with following(hub, [kind_of(key)], key.namespace, fields=f"metadata.name={key.name}") as seen:
         with screen(redrawn=output not in ("json", "yaml")) as draw:
             while placement := seen.get(key):

@@ -1,5 +1,6 @@
 """The rows of `pennant get`."""
 
+import textwrap
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -10,6 +11,9 @@ from pennant_cli.operations.text import Cell, age, line, state, styled
 from pennant_common.api import names
 from pennant_common.kube.objects import Obj, annotations_of, dig, key_of, labels_of, name_of, namespace_of
 from pennant_common.kube.quantity import parse_quantity
+from pennant_common.protocol.causes import cause_in
+
+_CELL_CHARS = 64
 
 
 class Column(NamedTuple):
@@ -81,6 +85,16 @@ def _serving(placement: Obj) -> str:
 
 def _trouble(of: Callable[[Obj], summaries.Standing]) -> Callable[[Obj], str]:
     return lambda obj: "" if (found := of(obj)).reason == "Available" else found.message
+
+
+def brief(message: str) -> str:
+    """What fits in a cell: the fault of a pod, or else the first clause. A command is whole or left out."""
+    if (cause := cause_in(message)) and cause.is_known:
+        message = ": ".join(filter(None, [cause.cluster, f"{cause.container} {cause.fault}".strip()]))
+    cell = textwrap.shorten(message.partition("; ")[0], _CELL_CHARS, placeholder="…")
+    if cell.count("`") % 2:
+        cell = f"{cell.rpartition('`')[0].rstrip()}…"
+    return cell
 
 
 _AGE = Column("AGE", lambda obj: age(dig(obj, "metadata", "creationTimestamp")))

@@ -1,10 +1,10 @@
 """What to do about each reason that the hub or a member gives."""
 
-import re
-
-from pennant_cli.operations.placements import argument
 from pennant_common.api.names import ALLOWED_CLUSTERS, TAINT_CORDONED, TAINT_DRAINED
-from pennant_common.kube.objects import Key
+from pennant_common.api.placement_status import RolloutStatus
+from pennant_common.kube.objects import Obj, dig, key_of
+from pennant_common.protocol.causes import cause_in
+from pennant_common.protocol.commands import argument
 
 _APPROVE = "Run `pennant approve {placement}`."
 _HEALTH = "See `pennant get clusters {cluster}`, and the agent's log on that cluster."
@@ -36,64 +36,66 @@ _ADVICE = {
     "NoGroup": "Label it (`kubectl label membercluster {cluster} KEY=VALUE`), or add a group for it.",
     "NoReadyNode": "Repair that cluster's nodes, or run `pennant drain {cluster}`.",
     "NotAllowed": f"An admin can add it to the hub Namespace's annotation {ALLOWED_CLUSTERS}.",
-    "NotAvailable": "Fix it on the hub, or go back with `pennant rollout undo {placement}`.",
-    "NotFound": "Correct spec.policy.clusterNames, or `pennant join` the cluster.",
-    "NotJoined": "Run `pennant join` for it.",
+    "NotAvailable": "Fix it on the hub{or_undo}.",
+    "NotFound": "Correct spec.policy.clusterNames, or run `pennant join {cluster} --member-kubeconfig FILE`.",
+    "NotJoined": "Run `pennant join {cluster} --member-kubeconfig FILE`.",
     "NotNamed": "Add it to spec.policy.clusterNames.",
     "NotReady": _HEALTH,
     "NothingSelected": "Create the objects on the hub, or correct spec.resourceSelectors.",
     "NowhereToGo": "Join or uncordon a cluster that matches the policy, or free capacity on one.",
-    "ObjectFailed": "Fix it on the hub, or go back with `pennant rollout undo {placement}`.",
+    "ObjectFailed": "Fix it on the hub{or_undo}.",
     "OtherGroup": "`pennant rebalance {placement}` moves to the first group that can be used.",
     "Outranked": "Raise spec.policy.numberOfClusters, or add a preference that favours it.",
     "OverrideFailed": "Correct that override. The cluster keeps what it has until then.",
     "Paused": "Run `pennant rollout resume {placement}`.",
     "Preferred": "`pennant rebalance {placement}` does not wait.",
-    "ProgressDeadlineExceeded": "Fix it on the hub, or go back with `pennant rollout undo {placement}`.",
+    "ProgressDeadlineExceeded": "Fix it on the hub{or_undo}.",
     "Property": "`kubectl get membercluster {cluster} -o yaml` shows its properties.",
     "RemovalBlocked": "Remove that cause on the member. The agent tries again by itself.",
     "RemovalHeld": "If that is what you want, run `pennant approve {placement}`.",
-    "RestoreHeld": "Compare with `pennant render`, then run `pennant approve {placement}`.",
+    "RestoreHeld": (
+        "Compare with `pennant render {placement} --cluster CLUSTER`, then run `pennant approve {placement}`."
+    ),
     "RolledBack": "`pennant rollout history {placement}` shows what that revision changed.",
     "Spread": "Give it the topology label, raise maxSkew, or use whenUnsatisfiable: ScheduleAnyway.",
     "Taint": "Remove the taint from the MemberCluster, or add a toleration to spec.policy.",
     "WaitingForDependents": "Remove the dependent first, or take this placement out of its dependsOn.",
 }
-# Members write these messages, so only what is a valid name gets into a command.
-_NAME = r"[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?"
-_TROUBLE = re.compile(
-    rf"(?:(?P<cluster>{_NAME}): )?\b(?P<kind>[A-Z][A-Za-z0-9]*) (?P<namespace>{_NAME})/(?P<name>{_NAME}): "
-    rf"(?:the hook failed: )?(?:pod (?P<pod>{_NAME}): (?:(?:init )?container (?P<container>{_NAME}) )?)?"
-    r"(?P<fault>[^;]*)"
-)
 _UNAVAILABLE = ("NotAvailable", "ObjectFailed", "HookFailed", "ProgressDeadlineExceeded", "RollingOut")
 _HAS_LOG = ("exited", "keeps exiting", "was OOMKilled", "fails its", "is running", "has not ended")
 
 
-def advice_for(reason: str, message: str, placement: Key, cluster: str = "") -> str:
+def advice_for(reason: str, message: str, placement: Obj, cluster: str = "") -> str:
     if reason == "Taint" and (TAINT_CORDONED in message or TAINT_DRAINED in message):
         return f"Run `pennant uncordon {cluster}`."
-    text = _ADVICE.get(reason, "")
+    text, name = _ADVICE.get(reason, ""), argument(key_of(placement))
     # On the placement, a reason may be that of one of its clusters, which has the advice then.
     if "{cluster}" in text and not cluster:
         return ""
+    or_undo = f", or go back with `pennant rollout undo {name}`" if _can_undo(placement) else ""
     look = lookup_for(message, cluster) if reason in _UNAVAILABLE else ""
-    return " ".join(filter(None, [look, text.format(placement=argument(placement), cluster=cluster)]))
-
-
-def names_a_pod(message: str) -> bool:
-    return bool((found := _TROUBLE.search(message)) and found["pod"])
+    return " ".join(filter(None, [look, text.format(placement=name, cluster=cluster, or_undo=or_undo)]))
 
 
 def lookup_for(message: str, cluster: str = "") -> str:
     """How to see more of the pod or the object that a message is about, if it names one and its cluster."""
-    found = _TROUBLE.search(message)
-    if not found or not (cluster := cluster or found["cluster"]):
+    cause = cause_in(message)
+    if cause is None or not (cluster := cluster or cause.cluster):
         return ""
-    where, pod, fault = f"-n {found['namespace']} --cluster {cluster}", found["pod"], found["fault"]
-    if not pod:
-        return f"See `pennant describe {found['kind'].lower()} {found['name']} {where}`."
-    if not (found["container"] and fault.startswith(_HAS_LOG)):
-        return f"See `pennant describe pod {pod} {where}`."
-    previous = " --previous" if "CrashLoopBackOff" in fault else ""
-    return f"Read `pennant logs {pod} {where} --container {found['container']}{previous}`."
+    where = f"-n {cause.namespace} --cluster {cluster}"
+    if not cause.pod:
+        return f"See `pennant describe {cause.kind.lower()} {cause.name} {where}`."
+    if not (cause.container and cause.fault.startswith(_HAS_LOG)):
+        return f"See `pennant describe pod {cause.pod} {where}`."
+    previous = " --previous" if "CrashLoopBackOff" in cause.fault else ""
+    return f"Read `pennant logs {cause.pod} {where} --container {cause.container}{previous}`."
+
+
+def _can_undo(placement: Obj) -> bool:
+    """A first rollout has nothing to go back to, and one that was rolled back has gone back."""
+    rollout = RolloutStatus.parse(dig(placement, "status", "rollout"))
+    return (
+        rollout.last_available is not None
+        and bool(rollout.target_revision)
+        and rollout.rolled_back_from is None
+    )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from pennant_cli.operations.liveness import silence_on
+from pennant_cli.operations.liveness import Silence, silence_on
 from pennant_cli.operations.overview import findings
 from pennant_cli.operations.placements import require_placement
 from pennant_cli.operations.tables import policy_of
@@ -16,6 +16,7 @@ from pennant_common.api.placement_status import RolloutStatus
 from pennant_common.kube.client import Client
 from pennant_common.kube.errors import Forbidden
 from pennant_common.kube.objects import Key, Obj, dig, generation_of, is_terminating
+from pennant_common.protocol.commands import addressed
 from pennant_hub.preview import (
     Decision,
     Goal,
@@ -82,7 +83,9 @@ class Explanation:
     """The kinds that `left_out` says nothing about, because the caller cannot list them."""
 
 
-async def explain(hub: Client, key: Key, *, with_objects: bool = False) -> Explanation:
+async def explain(
+    hub: Client, key: Key, *, with_objects: bool = False, silence: Silence | None = None
+) -> Explanation:
     """It only reads. Messages may hold text from members, which is not to be trusted."""
     placement, note = await require_placement(hub, key), ""
     reported = {e["clusterName"]: e for e in dig(placement, "status", "placementStatuses", default=())}
@@ -97,9 +100,14 @@ async def explain(hub: Client, key: Key, *, with_objects: bool = False) -> Expla
         if not (is_terminating(placement) or placed.placement.invalid):
             is_current = dig(placement, "status", "observedGeneration") == generation_of(placement)
             verdicts = list(_verdicts(hub_state, placed, reported if is_current else {}))
-    now = (await silence_on(hub)).standing_of(placement)
-    advised = [replace(v, advice=advice_for(v.reason, v.message, key, v.cluster)) for v in verdicts]
-    advice = advice_for(now.reason, now.message, key)
+    now = (silence or await silence_on(hub)).standing_of(placement)
+    advised = [
+        replace(
+            v, message=addressed(v.message, key), advice=advice_for(v.reason, v.message, placement, v.cluster)
+        )
+        for v in verdicts
+    ]
+    advice = advice_for(now.reason, now.message, placement)
     found = Explanation(str(key), policy_of(placement), *now, advice, advised, note)
     if with_objects and not (view := placement_view(placement)).invalid:
         live = LiveObjects(hub)

@@ -7,8 +7,8 @@ from rich.text import Text
 
 from pennant_cli.connections import connected
 from pennant_cli.errors import CliError
-from pennant_cli.operations.barrier import warn_if_hub_is_down
 from pennant_cli.operations.formats import emit
+from pennant_cli.operations.liveness import silence_on, warn_if_hub_is_down
 from pennant_cli.operations.text import line, sentence, show, state, styled
 from pennant_cli.preview.explanation import Explanation, Verdict, explain
 from pennant_cli.target import Target
@@ -22,8 +22,9 @@ _MOST_REASONS = 12
 
 async def print_explanation(at: Target, key: Key, cluster: str | None, output: str | None) -> None:
     async with connected(at, "hub") as hub:
-        explanation = await explain(hub, key, with_objects=not cluster)
-        await warn_if_hub_is_down(hub)
+        silence = await silence_on(hub)
+        explanation = await explain(hub, key, with_objects=not cluster, silence=silence)
+        warn_if_hub_is_down(silence)
     if cluster:
         explanation = replace(explanation, clusters=[v for v in explanation.clusters if v.cluster == cluster])
         if not explanation.clusters:

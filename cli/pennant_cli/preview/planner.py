@@ -36,6 +36,7 @@ from pennant_common.kube.objects import (
     namespace_of,
 )
 from pennant_common.kube.resources import CRDS, NAMESPACES, Resource
+from pennant_common.protocol.commands import argument
 from pennant_common.protocol.reasons import some
 from pennant_hub.preview import (
     BUILT_IN_SCALING,
@@ -230,7 +231,8 @@ class _Planner:
             and pinned is None
             and (hold := self._hold(before, after, selection))
         ):
-            found = replace(found, steps=[Step(wait=f"`pennant approve`: {hold.message}"), *found.steps])
+            wait = f"`pennant approve {argument(after.placement.key)}`: {hold.message}"
+            found = replace(found, steps=[Step(wait=wait), *found.steps])
         return replace(found, revision=after.latest if is_new else None, notes=[*notes, *found.notes])
 
     def _with_revision(self, placed: LivePlacement, selection: Selection, kinds: Registry) -> LivePlacement:
@@ -281,7 +283,7 @@ class _Planner:
         placed = await placement_of(self._reading, placement)
         found = predict_deletion(placed) if self._reading.sees_works else team.predict_deletion(placed)
         hold = (
-            [Step(wait="`pennant approve`: its namespace is deleted on the hub")]
+            [Step(wait=f"`pennant approve {argument(key_of(placement))}`: its hub namespace is deleted")]
             if held and found.steps
             else []
         )

@@ -8,6 +8,7 @@ from pennant_cli.preview.placement_state import LivePlacement
 from pennant_common.api.work import DIRECTIVES
 from pennant_common.kube.objects import Identity, Key, Obj, dig
 from pennant_common.protocol import sealing
+from pennant_common.protocol.commands import addressed
 from pennant_common.protocol.reasons import some
 from pennant_hub.preview import Forecast, RenderError, Step, content_of, rows_of, unscheduled, with_labels
 
@@ -57,7 +58,10 @@ def predict(before: LivePlacement, after: LivePlacement, future: Forecast, *, wh
         lost=[name for name in changing if new[name] is None],
         steps=future.steps,
         groups=grouped({name: _with_fates(diffs[old[name], new[name]], before, name) for name in changing}),
-        waiting={name: why.message for name, why in sorted(future.end.plan.step.waits.items())}
+        waiting={
+            name: addressed(why.message, after.placement.key)
+            for name, why in sorted(future.end.plan.step.waits.items())
+        }
         | {
             name: "it is not Ready or is suspended, and follows later"
             for name in changing

@@ -57,7 +57,7 @@ def obstacle(cluster: Obj) -> str | None:
     """Why the member would not act now, and why its list of orphans may be out of date."""
     name = name_of(cluster)
     if is_terminating(cluster):
-        return f"{name} is leaving; `pennant leave {name} --cleanup` removes its orphans too"
+        return f"{name} is leaving; to remove orphans too, see `pennant leave {name} --cleanup --dry-run`"
     if dig(cluster, "spec", "suspend"):
         return f"{name} is suspended, so its agent removes nothing; unset spec.suspend first"
     if (conditions.find(dig(cluster, "status", "conditions"), "Ready") or {}).get("status") != "True":

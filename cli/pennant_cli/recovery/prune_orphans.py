@@ -97,9 +97,10 @@ def _report(cluster: str, answers: list[Obj], keep: bool) -> None:
             say(printable(f"{dig(kept, 'identifier', 'kind')} {what} stays: {kept.get('message')}"))
     if waiting := _unanswered(answers):
         why = (conditions.current(waiting[0], WITHDRAWN) or {}).get("message") or "the agent has not answered"
+        again = f"pennant prune {cluster} --only {name_of(waiting[0])}{' --keep' if keep else ''} --yes"
         raise CliError(
             f"{name_of(waiting[0])} is not pruned yet: {printable(why)}. The agent keeps trying; "
-            f"`pennant prune {cluster}` waits again, and with --keep lets go"
+            f"`{again}` waits again, and with --keep lets go"
         )
     if answers:
         say(f"The objects stay on {cluster}, without Pennant's marks." if keep else f"{cluster} is pruned.")

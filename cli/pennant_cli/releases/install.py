@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pennant_cli.connections import connected
 from pennant_cli.errors import CliError
-from pennant_cli.operations.placements import argument, kind_of
+from pennant_cli.operations.placements import kind_of
 from pennant_cli.preview.charts import local_helm
 from pennant_cli.releases.inputs import is_exact
 from pennant_cli.releases.installed import find_pair, release_kind, selects
@@ -16,6 +16,7 @@ from pennant_common.api.names import API_VERSION, GROUP, SYNC, VERSION
 from pennant_common.kube.client import Client
 from pennant_common.kube.objects import Key, Obj, annotations_of, dig, is_terminating
 from pennant_common.kube.resources import Resource
+from pennant_common.protocol.commands import argument
 from pennant_hub.preview import ChartError, download
 
 _CHOICE = ("placementType", "clusterNames", "numberOfClusters", "affinity", "topologySpreadConstraints")

@@ -9,7 +9,7 @@ from pennant_cli.lookup import find_on_hub
 from pennant_cli.operations import summaries
 from pennant_cli.operations.formats import emit
 from pennant_cli.operations.liveness import silence_on
-from pennant_cli.operations.placements import argument, kind_of
+from pennant_cli.operations.placements import kind_of
 from pennant_cli.operations.text import Cell, columns, line, printable, show, state
 from pennant_cli.operations.watches import following
 from pennant_cli.target import Target
@@ -21,6 +21,7 @@ from pennant_common.kube.client import Client
 from pennant_common.kube.errors import Forbidden
 from pennant_common.kube.objects import Key, Obj, dig, generation_of, key_of, labels_of, uid_of
 from pennant_common.kube.resources import Resource
+from pennant_common.protocol.commands import argument
 
 
 def release_kind(key: Key) -> Resource:
@@ -72,7 +73,10 @@ async def print_releases(at: Target, namespace: str | None, output: str | None) 
         for each in found
     ]
     headers = ["NAME", "NAMESPACE", "CHART", "VERSION", "PLACEMENT", "AVAILABLE", "STATE", "MESSAGE"]
-    show(columns(headers, rows) or [line("No chart is installed; `pennant chart install` adds one.")])
+    show(
+        columns(headers, rows)
+        or [line("No chart is installed; `pennant chart install NAME CHART -n NAMESPACE` adds one.")]
+    )
 
 
 async def uninstall(at: Target, key: Key, timeout: float | None) -> None:

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import shlex
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -53,10 +54,15 @@ class Sandbox:
             raise CliError(f"the sandbox has no cluster {name!r}; it has {', '.join(planes)}")
         return planes[name]
 
+    @property
+    def option(self) -> str:
+        """Names it in a command that is printed."""
+        return f"--dir={shlex.quote(str(self.folder))}"
+
     def require(self) -> None:
         if not self.exists:
             raise CliError(
-                f"no sandbox in {self.folder}; run `pennant sandbox up`, or name its folder with --dir"
+                f"no sandbox in {self.folder}; run `pennant sandbox up {self.option}`, or name another folder"
             )
 
     @contextmanager

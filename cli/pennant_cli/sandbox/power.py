@@ -39,7 +39,7 @@ def _start(plane: ControlPlane, process: Process | None, flags: Sequence[str]) -
     if process is None:
         start_clusters([plane])
     elif flags and process.running:
-        raise CliError(f"{process} is running; use `pennant sandbox restart` to change its flags")
+        raise CliError(f"{process} is running; to change its flags, use restart in place of start")
     elif process.name in _DAEMONS:
         Daemon(plane, process.name).start(*flags)
         Daemon(plane, process.name).wait_until_ready()

@@ -59,7 +59,7 @@ def conditions_of(evidence: Evidence) -> list[Obj]:
     if evidence.joined:
         joined = condition("Joined", True, "AgentJoined", "The agent has joined.")
     else:
-        joined = condition("Joined", False, *(wait or _NOT_INVITED)[:2])
+        joined = condition("Joined", False, *(wait or _not_invited(evidence))[:2])
     if wait is None and ready["status"] != "True":
         wait = Problem(ready["reason"], ready["message"], stalls=False)
     return [
@@ -128,7 +128,7 @@ def _silent(evidence: Evidence) -> Obj:
         fix = (
             "It fetches a new one by itself, so check the agent, and its route to the hub."
             if report.has_recovery_token
-            else "Run `pennant join` again; workloads stay."
+            else f"Run `pennant join {evidence.cluster.name} --member-kubeconfig FILE` again; workloads stay."
         )
         message = f"The agent's token expired at {timestamp(expiry)}. {fix}"
         return condition("Ready", None, "CredentialExpired", message)
@@ -136,15 +136,16 @@ def _silent(evidence: Evidence) -> Obj:
     return condition("Ready", None, "Unreachable", message)
 
 
-_NOT_INVITED = Problem(
-    "NotInvited", "No join token is valid. Run `pennant join` or `pennant token create`.", stalls=False
-)
+def _not_invited(evidence: Evidence) -> Problem:
+    name = evidence.cluster.name
+    ways = f"`pennant join {name} --member-kubeconfig FILE` or `pennant token create {name}`"
+    return Problem("NotInvited", f"No join token is valid. Run {ways}.", stalls=False)
 
 
 def _joining(evidence: Evidence) -> Problem | None:
     order, request = evidence.exchange.order, evidence.cluster.stored.spec.join_request
     if request is None:
-        return None if evidence.joined else _NOT_INVITED
+        return None if evidence.joined else _not_invited(evidence)
     invitation = order.invitation if order else None
     if invitation and invitation.refusal and invitation.account == join_account(request.id):
         return Problem("JoinRefused", f"An agent was refused: {invitation.refusal.message}.")

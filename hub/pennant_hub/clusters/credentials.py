@@ -42,7 +42,8 @@ async def current_credential(
         )
     except NotFound:
         raise AccessRevoked(
-            f"the ServiceAccount {cluster.namespace}/{account} was deleted; run `pennant join` again"
+            f"the ServiceAccount {cluster.namespace}/{account} was deleted; "
+            f"run `pennant join {cluster.name} --member-kubeconfig FILE` again"
         ) from None
     sealed = sealing.seal(token.encode(), cluster.public_key, joining.token_purpose(cluster.name))
     return Credential(key=key, sealed=sealed, issued=timestamp(now), expires=timestamp(expires))

@@ -87,8 +87,15 @@ def _failed(message: str) -> Verdict:
     return Verdict(FAILED, f"{message.rstrip('.')}.", stalls=True)
 
 
+def _import_command(now: HostedState) -> str:
+    return f"`pennant import {now.cluster.name} --hosted-on {now.host_name} --member-kubeconfig FILE`"
+
+
 def _host(now: HostedState) -> Verdict | None:
-    name, other = now.host_name, "or choose another with `pennant import --hosted-on`"
+    name, other = (
+        now.host_name,
+        f"or choose another with `pennant import {now.cluster.name} --hosted-on HOST`",
+    )
     if now.host is None:
         return Verdict(WAITING, f"The host {name} is not a member. Join it, {other}.")
     if now.host_key is None:
@@ -113,7 +120,7 @@ def _prerequisites(now: HostedState, trouble: str) -> Verdict | None:
     if now.offer and now.offer.refusal:
         return _failed(f"The Secret {secret} is refused: {now.offer.refusal}")
     if not now.kubeconfigs:
-        return Verdict(WAITING, f"Waiting for the Secret {secret}, which `pennant import` creates.")
+        return Verdict(WAITING, f"Waiting for the Secret {secret}, which {_import_command(now)} creates.")
     return None
 
 
@@ -140,7 +147,7 @@ def _agent(now: HostedState) -> Verdict | None:
     if report.refusal:
         falls_back = report.cluster_id and len(now.kubeconfigs) > 1
         meanwhile = " The agent carries on with the previous one." if falls_back else ""
-        fix = "Hand in another with `pennant import`"
+        fix = f"Hand in another with {_import_command(now)}"
         return _failed(f"The kubeconfig does not work: {report.refusal.rstrip('.')}. {fix}.{meanwhile}")
     if request and now.invitation and now.invitation.refusal:
         return _failed(f"The agent was refused: {now.invitation.refusal.message}")

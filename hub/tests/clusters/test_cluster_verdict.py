@@ -116,7 +116,9 @@ def test_taints_settle_at_once_and_a_users_own_stay(taints, pulse, report):
     assert taints_of(after, conditions, NOW + 60) == after
 
 
-@pytest.mark.parametrize(("can_recover", "fix"), [(False, "`pennant join` again"), (True, "by itself")])
+@pytest.mark.parametrize(
+    ("can_recover", "fix"), [(False, "--member-kubeconfig FILE` again"), (True, "by itself")]
+)
 def test_an_expired_token_calls_for_a_join_only_without_a_recovery_token(can_recover, fix):
     report = Report("id", True, "", NOW - 1, has_recovery_token=can_recover)
     assert fix in find(judge(Pulse.SILENT, report), "Ready")["message"]

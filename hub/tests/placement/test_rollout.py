@@ -261,7 +261,7 @@ def test_later_stage_that_uses_up_the_allowance_names_the_way_out(staged):
     staged.publish("v1")
     staged.reconcile()
     assert "waits for c" in staged.decision.plan.step.waits["a"].message
-    assert "`pennant drain`" in staged.decision.plan.step.waits["a"].message
+    assert "`pennant drain c`" in staged.decision.plan.step.waits["a"].message
     staged.drain("c")
     staged.reconcile()
     assert staged.running["a"] == "v1"

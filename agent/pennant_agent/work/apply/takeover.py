@@ -55,7 +55,7 @@ def held_by_another(target: Target, stamp: Stamp, comparison: Comparison) -> Out
     orphaned = target.context.orders.get(holder.work) is None
     if orphaned and target.settings.strategy.when_to_take_over == "Always":
         return None
-    return _conflict(holder, orphaned, tuple(comparison.partial()))
+    return _conflict(target.context.orders.cluster, holder, orphaned, tuple(comparison.partial()))
 
 
 def _only_creates(holder: Inventory, target: Target) -> bool:
@@ -94,8 +94,10 @@ def _refusal(strategy: ApplyStrategy, live: Obj, diffs: tuple[Difference, ...]) 
     return None
 
 
-def _conflict(holder: Inventory, orphaned: bool, diffs: tuple[Difference, ...]) -> Outcome:
+def _conflict(cluster: str, holder: Inventory, orphaned: bool, diffs: tuple[Difference, ...]) -> Outcome:
     who = f"the placement {holder.placement}" if holder.placement else f"the {holder.work}"
-    fix = "that is orphaned, so run `pennant prune`" if orphaned else "make them agree, or drop it from one"
+    fix = "make them agree, or drop it from one"
+    if orphaned:
+        fix = f"that is orphaned, so see `pennant prune {cluster} --dry-run`"
     where = f" in {describe(diffs)}" if diffs else ""
     return Outcome(False, CONFLICT, f"{who} holds this object with other content{where}; {fix}", diffs=diffs)

@@ -19,6 +19,7 @@ _PAGE_SIZE = 25  # a Work may be over 1 MiB
 class Orders:
     def __init__(self, client: Client, cluster: str) -> None:
         self._client = client
+        self.cluster = cluster
         self._namespace = names.cluster_namespace(cluster)
         self.informers = {
             "Work": self._informer(resources.WORKS, f"metadata.name!={names.MEMBERSHIP_WORK}"),

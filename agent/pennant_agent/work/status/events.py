@@ -7,6 +7,7 @@ from pennant_agent.work.model.pods import Fault, Trouble, meaning_of, missing_in
 from pennant_common.api.conditions import seconds_of
 from pennant_common.kube.errors import one_line
 from pennant_common.kube.objects import Obj, dig
+from pennant_common.protocol.causes import NO_POD
 
 _RECENT_SECONDS = 1200  # a controller that cannot create a pod tries again at least every 1,000 s
 _PROBE = re.compile(r"(Liveness|Readiness|Startup) probe (?:failed|errored)")
@@ -28,12 +29,15 @@ def detail_of(fault: Fault, events: Iterable[Obj], now: float) -> str:
 
 
 def refusal_in(events: Iterable[Obj], now: float) -> str:
-    """Why a workload's controller cannot create a pod. The pod's name is left out: each try has another."""
-    for event in _recent(events, now):
-        if event.get("reason") == "FailedCreate":
-            why = re.sub(r'^.*?"[^"]*" is (?:forbidden|invalid): ', "", one_line(event.get("message", "")))
-            return f"a pod cannot be created: {one_line(why, 300)}"
-    return ""
+    """Why a workload's controller cannot create a pod."""
+    failures = (event for event in _recent(events, now) if event.get("reason") == "FailedCreate")
+    return next((refusal(event.get("message", "")) for event in failures), "")
+
+
+def refusal(message: str) -> str:
+    """The pod's name is left out, since each try has another."""
+    why = re.sub(r'^.*?"[^"]*" is (?:forbidden|invalid): ', "", one_line(message))
+    return f"{NO_POD}: {one_line(why, 300)}"
 
 
 def _recent(events: Iterable[Obj], now: float) -> Iterator[Obj]:

@@ -1,5 +1,6 @@
 """When the kinds that run pods are available."""
 
+from pennant_agent.work.status.events import refusal
 from pennant_agent.work.status.verdict import (
     AVAILABLE,
     Health,
@@ -33,8 +34,11 @@ def _at_rest(obj: Obj) -> Health | None:
 
 
 def _replica_failure(obj: Obj) -> Health | None:
-    failing = is_true(obj, "ReplicaFailure")
-    return Health(False, "ReplicaFailure", why(condition_of(obj, "ReplicaFailure"))) if failing else None
+    found = condition_of(obj, "ReplicaFailure")
+    if found.get("status") != "True":
+        return None
+    message = why(found) if found.get("reason") == "FailedDelete" else refusal(why(found))
+    return Health(False, "ReplicaFailure", message)
 
 
 def _replacing(obj: Obj, old: int) -> Health:

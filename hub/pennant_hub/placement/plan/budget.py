@@ -68,7 +68,9 @@ class Budget:
         if self._exceeded is None:
             message = f"waits for {some(self._down)}, since maxUnavailable is {self.max_unavailable}"
             if stuck := self._down - self._in_flight:
-                message += f"; if {some(stuck)} does not recover, `pennant drain` is the way past it"
+                message += (
+                    f"; if {min(stuck)} does not recover, `pennant drain {min(stuck)}` is the way past it"
+                )
             self._exceeded = Why("MaxUnavailable", message)
         return self._exceeded
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from pennant_common.api.names import WITHDRAW
+from pennant_common.protocol.commands import addressed
 from pennant_common.protocol.reasons import some
 from pennant_hub.placement.decision import Decision, decide
 from pennant_hub.placement.plan.model import Environment, Goal
@@ -97,6 +98,7 @@ class _Play:
         return cluster is not None and cluster.ready is True and not cluster.suspended
 
     def _wait(self, what: str) -> None:
+        what = addressed(what, self.goal.placement.key)
         if Step(wait=what) not in self.steps[-1:]:
             self.steps.append(Step(wait=what))
 

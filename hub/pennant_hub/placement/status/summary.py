@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from pennant_common.api import limits
 from pennant_common.api.conditions import condition, settle
 from pennant_common.api.placement_status import ClusterCounts, RolloutStatus
-from pennant_common.kube.objects import Obj, name_of, namespace_of, split_api_version
+from pennant_common.kube.objects import Key, Obj, name_of, namespace_of, split_api_version
+from pennant_common.protocol.commands import addressed
 from pennant_common.protocol.reasons import Why, counted, some
 from pennant_hub.placement.decision import Decision
 from pennant_hub.placement.problem import Problem
@@ -44,6 +45,14 @@ class Summary:
     def settled(self) -> bool:
         return self.problem is None or self.problem.stalled
 
+    @property
+    def approvals(self) -> list[Problem]:
+        """All that waits for `pennant approve`."""
+        found = self.decision.approvals if self.decision else []
+        own = self.problem and self.problem.approval
+        is_new = own and own not in (each.approval for each in found)
+        return [self.problem, *found] if self.problem and is_new else found
+
     def status(self, placement: PlacementView, now: float) -> Obj:
         previous, decision = placement.status, self.decision
         diff_only = placement.spec.strategy.apply_strategy.type == "ReportDiff"
@@ -54,20 +63,20 @@ class Summary:
             success = self.problem.why if self.problem else Why("Pending", "")
             steps = [condition(type_, None, success.reason) for type_ in _STEPS]
         conditions = [*steps, *self.extra_conditions, *kstatus(self.problem, success)]
-        conditions = settle(conditions, previous.get("conditions", ()), placement.generation, now)
+        conditions = settle(
+            _addressed(conditions, placement.key), previous.get("conditions", ()), placement.generation, now
+        )
         if self.only_conditions:
             return previous | {"conditions": conditions}
-        approvals = [each.approval for each in decision.approvals if each.approval] if decision else []
-        if self.problem and self.problem.approval and self.problem.approval not in approvals:
-            approvals.insert(0, self.problem.approval)
+        listed = entries(self.rows, previous, placement.generation, now, diff_only=diff_only)
         status = {
             "observedGeneration": placement.generation,
             "observedSync": self.sync,
             "conditions": conditions,
             "clusters": _counts(self.rows).dump(),
-            "placementStatuses": entries(self.rows, previous, placement.generation, now, diff_only=diff_only),
+            "placementStatuses": _addressed(listed, placement.key),
             "rollout": self.rollout.dump() if self.rollout else previous.get("rollout"),
-            "pendingApprovals": [approval.dump() for approval in approvals],
+            "pendingApprovals": [each.approval.dump() for each in self.approvals if each.approval],
             **(_selection(decision) if decision else {}),
         }
         return {key: value for key, value in status.items() if value not in (None, [], {})}
@@ -85,6 +94,15 @@ def summarize(
     if problem and (problem.stalled or not (found and found.stalled)):
         found = problem
     return Summary(found, rows, decision, decision.plan.rollout)
+
+
+def _addressed(holders: list[Obj], key: Key) -> list[Obj]:
+    return [
+        each | {"message": limits.clip(addressed(each["message"], key))}
+        if "`" in each.get("message", "")
+        else each
+        for each in holders
+    ]
 
 
 def _selection(decision: Decision) -> Obj:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pennant_common.api.conditions import condition
+from pennant_common.api.placement_status import RolloutStatus
 from pennant_common.api.work import HOOK_FAILED
 from pennant_common.kube.objects import Obj
 from pennant_common.protocol.reasons import Why, counted, some
@@ -87,11 +88,7 @@ def _stall(decision: Decision, rows: Sequence[Row]) -> Problem | None:
     if invalid := decision.env.dependencies.invalid:
         return Problem(invalid, stalled=True)
     if rollout.rolled_back_from is not None:
-        message = (
-            f"revision {rollout.rolled_back_from} was rolled back to {rollout.rollback_to}, since it"
-            f" missed its deadline on {rollout.rollback_cause}; a change on the hub starts a new rollout"
-        )
-        return Problem(Why("RolledBack", message), stalled=True)
+        return Problem(rolled_back(rollout), stalled=True)
     if broken := [row for row in rows if row.render_error]:
         return Problem(_about(broken, rows), stalled=True)
     if failed := failed_hooks(rows):
@@ -107,6 +104,14 @@ def _stall(decision: Decision, rows: Sequence[Row]) -> Problem | None:
     ]:
         return Problem(_about(blocked, rows), stalled=True)
     return None
+
+
+def rolled_back(rollout: RolloutStatus) -> Why:
+    message = (
+        f"revision {rollout.rolled_back_from} was rolled back to {rollout.rollback_to}, since it"
+        f" missed its deadline on {rollout.rollback_cause}; a change on the hub starts a new rollout"
+    )
+    return Why("RolledBack", message)
 
 
 def failed_hooks(rows: Sequence[Row]) -> Problem | None:

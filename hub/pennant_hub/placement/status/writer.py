@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 
-from pennant_common.api.conditions import find
 from pennant_common.api.placement_status import RolloutStatus
 from pennant_common.kube.objects import Key, Obj
+from pennant_common.protocol.commands import addressed
 from pennant_hub.context import Hub
 from pennant_hub.placement import metrics
 from pennant_hub.placement.status.census import Census
+from pennant_hub.placement.status.events import events_of
 from pennant_hub.placement.status.summary import Summary
 from pennant_hub.placement.store import PlacementStore
 from pennant_hub.placement.view import PlacementView
@@ -17,12 +18,7 @@ from pennant_hub.placement.view import PlacementView
 _SPACING = 0.25
 _SPACING_PER_CLUSTER = 0.01
 _LONGEST_SPACING = 2.0
-_ENDINGS = {
-    "ProgressDeadlineExceeded": "stalled",
-    "ObjectFailed": "stalled",
-    "HookFailed": "stalled",
-    "RolledBack": "rolled_back",
-}
+_MOST_TOKENS = 256
 
 
 def patience(rollouts: int, clusters: int) -> float:
@@ -36,11 +32,14 @@ class StatusWriter:
         self._written_at: dict[Key, float] = {}
         self._passing: dict[Key, float] = {}
         """Since when each placement has been in a passing state that is not written yet."""
+        self._announced: dict[Key, list[str]] = {}
+        """The approvals that each has asked for since it was last Ready."""
         self._census = Census()
 
     def forget(self, key: Key) -> None:
         self._written_at.pop(key, None)
         self._passing.pop(key, None)
+        self._announced.pop(key, None)
         self._census.forget(key)
 
     async def report(self, placement: PlacementView, summary: Summary) -> float:
@@ -65,17 +64,21 @@ class StatusWriter:
         if status != before:
             await self._placements.write_status(placement, status)
             self._written_at[key] = self._hub.clock.monotonic()
-            self._announce(placement, before, status)
+            self._announce(placement, summary, before, status)
         self._passing.pop(key, None)
         self._census.count(key, summary.problem, summary.rows)
 
-    def _announce(self, placement: PlacementView, before: Obj, after: Obj) -> None:
-        """Only stalls and moves make Events, since each Event is one more write."""
-        was, now = (find(status.get("conditions"), "Stalled") or {} for status in (before, after))
-        if now.get("status") == "True" and (was.get("status"), was.get("reason")) != ("True", now["reason"]):
-            self._hub.events.warning(placement.reference, now["reason"], now["message"])
-            if result := _ENDINGS.get(now["reason"]):
-                metrics.ROLLOUTS.labels(result).inc()
+    def _announce(self, placement: PlacementView, summary: Summary, before: Obj, after: Obj) -> None:
+        key, recorder = placement.key, self._hub.events
+        announced = self._announced.pop(key, [])
+        for event in events_of(summary, before, after, announced):
+            record = recorder.warning if event.is_warning else recorder.normal
+            record(placement.reference, event.why.reason, addressed(event.why.message, key))
+            announced = [*announced, event.token] if event.token else announced
+            if event.result:
+                metrics.ROLLOUTS.labels(event.result).inc()
+        if announced and summary.problem:
+            self._announced[key] = announced[-_MOST_TOKENS:]
         had, has = (RolloutStatus.parse(status.get("rollout")).last_available for status in (before, after))
         if has not in (None, had):
             metrics.ROLLOUTS.labels("completed").inc()

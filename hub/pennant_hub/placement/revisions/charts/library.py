@@ -127,7 +127,9 @@ class Library:
         archive = await self._store.get(Name("chart", release.source))
         if archive is None or f"sha256:{hashlib.sha256(archive).hexdigest()}" != release.chart.digest:
             raise HelmError(
-                "the hub's copy of the chart is gone; `pennant chart install` stores it again", transient=True
+                "the hub's copy of the chart is gone; "
+                "`pennant chart install NAME CHART -n NAMESPACE` stores it again",
+                transient=True,
             )
         metrics.CHART_RENDERINGS.inc()
         output = await self._helm.render(archive, request.given)

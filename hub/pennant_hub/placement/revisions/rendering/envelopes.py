@@ -79,7 +79,9 @@ def _open(envelope: Obj, key: str, raw: Any) -> Obj:
             raise refusal(envelope, key, "only a ClusterResourceEnvelope can hold a compressed manifest")
         if (raw := decompressed(raw)) is None:
             raise refusal(
-                envelope, key, "its compressed body is damaged or too large; run `pennant wrap` again"
+                envelope,
+                key,
+                "its compressed body is damaged or too large; run `pennant wrap NAME -f FILE` again",
             )
     metadata = {field: raw["metadata"][field] for field in _METADATA if raw["metadata"].get(field)}
     manifest = {k: v for k, v in raw.items() if k not in ("status", DIRECTIVES)} | {"metadata": metadata}
