@@ -29,6 +29,8 @@ def test_tutorial_works_and_every_example_applies(tmp_path):
             "member-1 is drained",
         ):
             assert words in said, said
+        cause = re.search(r"pod (web-\S+): container web exited with code 1 \(CrashLoopBackOff\)", said)
+        assert cause and f"/{cause[1]}] fatal: simulated failure" in said, said
 
         kubeconfig = tmp_path / ".sandbox/kubeconfig"
         commands.pennant("init", "--no-deploy", "--set=legacyAPI.enabled=true", kubeconfig=kubeconfig)

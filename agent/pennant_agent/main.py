@@ -32,12 +32,20 @@ _count = partial(click.option, type=click.IntRange(min=1), default=8, show_defau
 )
 @_count("--work-workers", help="Works that are reconciled at once.")
 @_count("--apply-concurrency", help="Requests in flight for one wave of a Work.")
+@click.option(
+    "--enable-lookups",
+    type=bool,
+    default=True,
+    show_default=True,
+    help="Answer `pennant get`, `describe`, `events`, `logs` and `images`.",
+)
 def main(
     options: DaemonOptions,
     namespace: str,
     member_kubeconfig: Path | None,
     work_workers: int,
     apply_concurrency: int,
+    enable_lookups: bool,
 ) -> None:
     """Run the agent of one member.
 
@@ -58,6 +66,7 @@ def main(
             connect=connect,
             work_workers=work_workers,
             apply_concurrency=apply_concurrency,
+            answers_lookups=enable_lookups,
         )
         supervisor = Supervisor(agent)
         manager.add_informer(agent.secrets.informer)

@@ -15,6 +15,10 @@ join:
 workWorkers: null
 applyConcurrency: null
 
+# With false, the agent answers no `pennant get`, `describe`, `events`, `logs` or `images` about this cluster.
+lookups:
+  enabled: true
+
 # With false, everything but the Deployment is installed, for a daemon that runs as a plain process.
 deploy: true
 

@@ -43,6 +43,8 @@ hosted:
   # A whole image reference. Empty: the hub's image.
   image: ""
   # The rest is as in the agent's chart.
+  lookups:
+    enabled: true
   resources:
     requests: {cpu: 50m, memory: 128Mi}
     limits: {memory: 512Mi}

@@ -45,11 +45,11 @@ def _labels(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) 
     return labels
 
 
-def _seconds(ctx: click.Context, param: click.Parameter, text: str) -> float:
+def _seconds(ctx: click.Context, param: click.Parameter, text: str | None) -> float | None:
     from pennant_common.runtime.flags import parse_duration
 
     try:
-        return parse_duration(text)
+        return None if text is None else parse_duration(text)
     except ValueError as error:
         raise OneLineUsageError(f"{param.opts[0]}: {error}") from None
 
@@ -58,7 +58,7 @@ class OneLineUsageError(click.ClickException):
     exit_code = 2
 
 
-def duration_option(flag: str, default: str, text: str) -> Callable[[F], F]:
+def duration_option(flag: str, default: str | None, text: str) -> Callable[[F], F]:
     return click.option(
         flag, default=default, show_default=True, metavar="DURATION", callback=_seconds, help=text
     )

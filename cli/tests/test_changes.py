@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pennant_cli.operations.redaction import redacted
 from pennant_cli.preview.change_text import change_lines
 from pennant_cli.preview.changes import changes_between, field_changes
 from pennant_cli.preview.client_side_apply import LAST_APPLIED, applied
+from pennant_common.protocol.redaction import redacted
 
 
 def obj(kind="ConfigMap", name="a", api_version="v1", **body):

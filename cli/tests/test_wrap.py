@@ -7,8 +7,8 @@ from e2e.support.objects import config_map, custom_kind, deployment, manifest, n
 from pennant_cli import console, main
 from pennant_cli.files.reader import objects_in
 from pennant_cli.lint.linter import Linter
-from pennant_cli.operations.redaction import redacted
 from pennant_common.kube.objects import Identity, Key
+from pennant_common.protocol.redaction import redacted
 from pennant_hub.placement.revisions.rendering.render import Content
 
 WEBHOOK = manifest("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "hook", "stray")

@@ -118,6 +118,14 @@ def test_no_deploy_leaves_out_only_the_deployment(chart):
     assert render(chart, deploy=False) == [obj for obj in deployed if obj["kind"] != "Deployment"] != deployed
 
 
+def test_only_an_agent_with_lookups_turned_off_gets_their_flag():
+    def flags(**values):
+        return pod_of(render("pennant-agent", **values))["containers"][0]["args"]
+
+    assert set(flags(lookups={"enabled": False})) - set(flags()) == {"--enable-lookups=false"}
+    assert flags(lookups=None) == flags()  # as after `helm upgrade --reuse-values` of an older release
+
+
 def test_the_two_charts_share_no_object():
     hub, agent = ({(obj["kind"], obj["metadata"]["name"]) for obj in render(chart)} for chart in REQUIRED)
 

@@ -22,6 +22,7 @@ OWN = {
     "priorityClassName": "high",
     "proxy": {"httpsProxy": "http://proxy.example", "httpProxy": "http://plain.example", "noProxy": "near"},
     "extraCA": "one\n---\ntwo\n",
+    "lookups": {"enabled": False},
     "extraArgs": ["--work-workers=2"],
 }
 LINK = {"clusterName": "edge", "hub": {"url": "https://hub.example"}}

@@ -20,6 +20,7 @@ from pennant_hub.clusters import setup as clusters
 from pennant_hub.clusters.view import view_of
 from pennant_hub.context import Hub
 from pennant_hub.hosted import setup as hosted
+from pennant_hub.lookups import setup as lookups
 from pennant_hub.placement import options as placement_options
 from pennant_hub.placement import setup as placement
 from pennant_hub.profiles import setup as profiles
@@ -46,7 +47,7 @@ def main(options: DaemonOptions, **flags: Any) -> None:
     async def setup(manager: Manager) -> None:
         hub = await _connect(manager)
         hosted.install(hub, clusters.install(hub, for_clusters))
-        placement.install(hub, for_placement)
+        lookups.install(hub, placement.install(hub, for_placement))
         profiles.install(hub)
         virtual.install(hub)
         if not options.leader_elect:

@@ -39,9 +39,13 @@ _EXTENSIONS = {
 
 
 def equipment() -> list[tuple[Resource, Obj]]:
-    verbs = ["get", "create", "update", "patch", "delete"]
+    verbs = ["get", "list", "create", "update", "patch", "delete"]
     rules = [
         {"apiGroups": [g], "resources": kinds.split(), "verbs": verbs} for g, kinds in _TENANT_KINDS.items()
+    ]
+    rules += [
+        {"apiGroups": ["", "events.k8s.io"], "resources": ["events"], "verbs": ["get", "list"]},
+        {"apiGroups": [""], "resources": ["pods/log"], "verbs": ["get"]},
     ]
     roles: dict[str, Obj] = {
         "pennant-tenant": {"rules": rules},

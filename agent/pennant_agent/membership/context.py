@@ -23,3 +23,4 @@ class Agent:
     """Makes a client for the hub, which obeys the election."""
     work_workers: int
     apply_concurrency: int
+    answers_lookups: bool

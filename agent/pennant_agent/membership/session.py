@@ -4,6 +4,8 @@ import asyncio
 import logging
 from dataclasses import replace
 
+from pennant_agent.lookups.answers import Answerer
+from pennant_agent.lookups.service import LookupService
 from pennant_agent.membership.authorities import certificates
 from pennant_agent.membership.context import Agent
 from pennant_agent.membership.failure_log import Complaint
@@ -49,6 +51,8 @@ class Session:
             concurrency=agent.apply_concurrency,
             on_orphans=self._reporter.waker.wake,
         )
+        answerer = Answerer(agent.member, agent.discovery, self._applier, enabled=agent.answers_lookups)
+        self._lookups = LookupService(self._hub, link.cluster, answerer)
         self._has_let_go = False
 
     async def run(self) -> None:
@@ -62,6 +66,7 @@ class Session:
                     group.create_task(self._tokens.keep_renewing(mailbox))
                     group.create_task(self._reporter.run(self._own_facts))
                     group.create_task(self._keep_obeying())
+                    group.create_task(self._lookups.run())
             finally:
                 await self._applier.stop()
                 await manager.remove_informer(mailbox.informer)

@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from pennant_agent.work.apply.tenancy import is_opened
 from pennant_agent.work.controller import ApplyWorkReconciler
 from pennant_agent.work.informers.orders import Orders, list_orders
 from pennant_agent.work.informers.pods import UnreadyPods
@@ -106,6 +107,19 @@ class WorkService:
         if self._session is None or not self._session.synced:
             return None
         return leftovers(self._session.context.inventories)
+
+    def is_opened(self, namespace: str) -> bool | None:
+        """To its team. None until that is known."""
+        if self._session is None or not self._session.synced:
+            return None
+        return is_opened(self._session.context, namespace)
+
+    def objects_of(self, placement: str) -> set[Identity] | None:
+        """None until the member's inventories have been listed."""
+        if self._session is None or not self._session.synced:
+            return None
+        inventories = self._session.context.inventories.informer.items()
+        return {identity for each in inventories if each.placement == placement for identity in each.entries}
 
 
 def _sample(objects: Iterable[Identity]) -> list[str]:

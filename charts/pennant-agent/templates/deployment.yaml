@@ -50,6 +50,7 @@ spec:
               "cache-sync-timeout" .Values.cacheSyncTimeout
               "kube-api-qps" .Values.kubeAPI.qps
               "kube-api-burst" .Values.kubeAPI.burst
+              "enable-lookups" (ternary nil false (dig "enabled" true (.Values.lookups | default dict)))
               "work-workers" .Values.workWorkers
               "apply-concurrency" .Values.applyConcurrency
             ) | trim | nindent 12 }}

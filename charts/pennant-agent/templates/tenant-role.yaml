@@ -17,22 +17,29 @@ rules:
       - secrets
       - serviceaccounts
       - services
-    verbs: [get, create, update, patch, delete]
+    verbs: [get, list, create, update, patch, delete]
   - apiGroups: [apps]
     resources: [daemonsets, deployments, replicasets, statefulsets]
-    verbs: [get, create, update, patch, delete]
+    verbs: [get, list, create, update, patch, delete]
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
-    verbs: [get, create, update, patch, delete]
+    verbs: [get, list, create, update, patch, delete]
   - apiGroups: [batch]
     resources: [cronjobs, jobs]
-    verbs: [get, create, update, patch, delete]
+    verbs: [get, list, create, update, patch, delete]
   - apiGroups: [networking.k8s.io]
     resources: [ingresses]
-    verbs: [get, create, update, patch, delete]
+    verbs: [get, list, create, update, patch, delete]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
-    verbs: [get, create, update, patch, delete]
+    verbs: [get, list, create, update, patch, delete]
+  # The agent answers a team's `pennant get`, `events` and `logs` as this account too.
+  - apiGroups: ["", events.k8s.io]
+    resources: [events]
+    verbs: [get, list]
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]
 ---
 # The custom kinds that their operators open to Kubernetes' edit role.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -92,6 +92,9 @@ spec:
             - --namespace=${NAMESPACE}
             - --member-kubeconfig=/etc/pennant/member/kubeconfig
             - --cache-sync-timeout={{ .Values.cacheSyncTimeout }}
+            {{- if not (dig "enabled" true ($agent.lookups | default dict)) }}
+            - --enable-lookups=false
+            {{- end }}
             - --log-level={{ .Values.logLevel }}
             {{- with $agent.extraArgs }}{{ toYaml . | nindent 12 }}{{ end }}
           env:

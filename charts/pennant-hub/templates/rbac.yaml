@@ -36,6 +36,13 @@ rules:
   - apiGroups: [pennant.dev]
     resources: [works]
     verbs: [create, patch, delete, deletecollection]
+  # Teams' questions: their answers, their expiry, and the dry run that tests the policy pennant-lookups.
+  - apiGroups: [pennant.dev]
+    resources: [lookups]
+    verbs: [create, delete]
+  - apiGroups: [pennant.dev]
+    resources: [lookups/status]
+    verbs: [patch]
   # The finalizer and the withdraw order on ManifestWorks, and deleting them after their TTL.
   - apiGroups: [work.open-cluster-management.io]
     resources: [manifestworks]

@@ -11,6 +11,10 @@ rules:
   - apiGroups: [pennant.dev]
     resources: [resourceplacements, resourceoverrides, resourcesnapshots]
     verbs: [get, list, watch]
+  # A Lookup only reads a member. The policy pennant-lookups keeps it to what its writer may read here.
+  - apiGroups: [pennant.dev]
+    resources: [lookups]
+    verbs: [get, list, watch, create, patch, delete]
   # These take effect only through a ClusterRoleBinding.
   - apiGroups: [pennant.dev]
     resources: [memberclusters, clusterresourceplacements, clusterresourceoverrides, clusterresourcesnapshots]

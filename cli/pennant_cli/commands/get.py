@@ -5,28 +5,50 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from pennant_cli.commands.members import get_type
 from pennant_cli.options import key_named, namespace_option, output_option
 from pennant_cli.target import hub_target
 
 if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
     from pennant_cli.operations.list_objects import Listing
 
 
 class _Nouns(click.Group):
+    """Any word that is not one of the hub's own lists is a type on the members."""
+
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return super().get_command(ctx, cmd_name) or super().get_command(ctx, f"{cmd_name}s")
+        own = super().get_command(ctx, cmd_name) or super().get_command(ctx, f"{cmd_name}s")
+        return own or (None if cmd_name.startswith("-") else get_type)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
+        return [item for item in super().shell_complete(ctx, incomplete) if item.value != get_type.name]
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """As in kubectl, flags may come before the type."""
+        params = (param for command in self.commands.values() for param in command.params)
+        valued = {flag for p in params if isinstance(p, click.Option) and not p.is_flag for flag in p.opts}
+        for index, word in enumerate(args):
+            if not word.startswith("-") and (index == 0 or args[index - 1] not in valued):
+                return super().parse_args(ctx, [word, *args[:index], *args[index + 1 :]])
+        return super().parse_args(ctx, args)
 
 
 @click.group(cls=_Nouns)
 def get() -> None:
-    """List the fleet's clusters, placements or Works.
+    """List the fleet's clusters, placements or Works, or objects of any type on members.
 
     \b
     Examples:
       pennant get clusters -l env=prod -o wide
       pennant get placements --watch
       pennant get works --cluster eu-1
+      pennant get pods -n shop
     """
+
+
+get.add_command(get_type)
 
 
 def _listing_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -102,15 +124,17 @@ def works(
     """
     from pennant_cli.operations import tables
     from pennant_cli.operations.list_objects import Listing
-    from pennant_common.api.names import UNRESERVED_WORKS, cluster_namespace
+    from pennant_common.api.names import NO_LOOKUPS, UNRESERVED_WORKS, cluster_namespace
     from pennant_common.api.resources import WORKS
     from pennant_hub.stored import owner_selector
 
     labels = ",".join(filter(None, (selector, placement and owner_selector(key_named(placement, None)))))
     namespace = cluster_namespace(cluster) if cluster else ""
     hint = "A placement makes one for each cluster that it chooses."
-    fields = UNRESERVED_WORKS
-    _print(Listing("work", [WORKS], tables.WORKS, hint, namespace, name, labels, fields), output, watch)
+    listing = Listing(
+        "work", [WORKS], tables.WORKS, hint, namespace, name, labels, UNRESERVED_WORKS, NO_LOOKUPS
+    )
+    _print(listing, output, watch)
 
 
 def _print(listing: "Listing", output: str | None, watch: bool) -> None:

@@ -147,8 +147,8 @@ def _still_running(cluster: Obj) -> set[str]:
 
 
 async def _works_on(hub: Client, cluster: str) -> list[Obj]:
-    fields = names.UNRESERVED_WORKS
-    return await hub.list(WORKS, names.cluster_namespace(cluster), fields=fields, metadata_only=True)
+    namespace, fields = names.cluster_namespace(cluster), names.UNRESERVED_WORKS
+    return await hub.list(WORKS, namespace, labels=names.NO_LOOKUPS, fields=fields, metadata_only=True)
 
 
 async def _preview(hub_state: HubState, clusters: Sequence[str]) -> list[_Drain]:

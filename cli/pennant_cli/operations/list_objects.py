@@ -17,7 +17,6 @@ from pennant_cli.operations.liveness import (
     silence_on,
     warn_if_hub_is_down,
 )
-from pennant_cli.operations.redaction import redacted
 from pennant_cli.operations.summaries import of_cluster
 from pennant_cli.operations.tables import PLACEMENTS, Column, brief
 from pennant_cli.operations.text import Cell, Columns, columns, show, state
@@ -30,6 +29,7 @@ from pennant_common.kube.client import Client
 from pennant_common.kube.errors import Forbidden, NotFound
 from pennant_common.kube.objects import Key, Obj, dig, key_of, name_of, namespace_of
 from pennant_common.kube.resources import Resource
+from pennant_common.protocol.redaction import redacted
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,12 @@ class Listing:
     name: str | None = None
     labels: str = ""
     fields: str = ""
+    own_labels: str = ""
+    """A selector that the command adds to the user's."""
+
+    @property
+    def label_selector(self) -> str:
+        return ",".join(filter(None, (self.labels, self.own_labels)))
 
     @property
     def is_of_placements(self) -> bool:
@@ -79,7 +85,7 @@ async def _read(hub: Client, listing: Listing) -> list[Obj]:
     try:
         for kind in listing.kinds:
             found += await hub.list(
-                kind, listing.namespace, labels=listing.labels, fields=listing.field_selector
+                kind, listing.namespace, labels=listing.label_selector, fields=listing.field_selector
             )
     except NotFound:
         raise not_installed(hub) from None
@@ -133,7 +139,7 @@ class _Table:
 async def _watch(
     hub: Client, listing: Listing, output: str | None, with_clusters: bool, leases: SilenceReader
 ) -> None:
-    stirred, scope = asyncio.Event(), {"labels": listing.labels, "fields": listing.field_selector}
+    stirred, scope = asyncio.Event(), {"labels": listing.label_selector, "fields": listing.field_selector}
     async with (
         following(hub, [MEMBER_CLUSTERS] if with_clusters else [], stirred=stirred) as clusters,
         following(hub, listing.kinds, listing.namespace, stirred=stirred, **scope) as followed,

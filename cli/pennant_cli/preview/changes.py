@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from pennant_cli.files.document import FieldPath, dotted
-from pennant_cli.operations.redaction import REDACTED, redacted
 from pennant_common.kube.objects import Identity, Obj
+from pennant_common.protocol.redaction import REDACTED, redacted
 
 CHANGED = "(redacted, changed)"
 

@@ -8,7 +8,6 @@ from pennant_cli.errors import CliError
 from pennant_cli.lookup import no_such_cluster
 from pennant_cli.operations.formats import as_list, emit
 from pennant_cli.operations.placements import require_placement
-from pennant_cli.operations.redaction import redacted
 from pennant_cli.operations.text import line
 from pennant_cli.preview import charts, team
 from pennant_cli.preview.hub_state import read_what_is_allowed
@@ -18,6 +17,7 @@ from pennant_common.api.work import DIRECTIVES
 from pennant_common.kube.objects import Identity, Key, Obj, dig
 from pennant_common.protocol.commands import argument
 from pennant_common.protocol.reasons import some
+from pennant_common.protocol.redaction import redacted
 from pennant_hub.preview import UNDIVIDED, Goal, decide, forecast, left_out
 
 

@@ -27,6 +27,10 @@ PLACEMENT_NAMESPACE = "pennant.dev/placement-namespace"
 RESOURCE_INDEX = "pennant.dev/resource-index"
 RESERVED_UNTIL = "pennant.dev/reserved-until"
 
+# A label on the short-lived Works that carry a question, and a label selector that leaves them out.
+LOOKUP = "pennant.dev/lookup"
+NO_LOOKUPS = f"!{LOOKUP}"
+
 # Annotations that users put on placed objects.
 KEEP = "pennant.dev/keep"
 RECREATE = "pennant.dev/recreate"

@@ -15,6 +15,7 @@ ENVELOPES = Resource(GROUP, VERSION, "resourceenvelopes", "ResourceEnvelope", Tr
 CLUSTER_CHART_RELEASES = Resource(GROUP, VERSION, "clusterchartreleases", "ClusterChartRelease", False)
 CHART_RELEASES = Resource(GROUP, VERSION, "chartreleases", "ChartRelease", True)
 KIND_PROFILES = Resource(GROUP, VERSION, "kindprofiles", "KindProfile", False)
+LOOKUPS = Resource(GROUP, VERSION, "lookups", "Lookup", True)
 WORKS = Resource(GROUP, VERSION, "works", "Work", True)
 APPLIED_WORKS = Resource(GROUP, VERSION, "appliedworks", "AppliedWork", False)
 MANIFEST_WORKS = Resource("work.open-cluster-management.io", "v1", "manifestworks", "ManifestWork", True)

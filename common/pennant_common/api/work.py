@@ -17,6 +17,7 @@ from pennant_common.api.applying import (
 from pennant_common.api.base import Condition, Count, Manifest, Model, Object
 from pennant_common.api.kind_profile import KindProfileSpec
 from pennant_common.api.limits import REVISION_OBJECTS
+from pennant_common.api.lookup import LookupOrder, SealedAnswer
 from pennant_common.api.membership import MembershipOrder, MembershipReport
 
 # A reserved top-level key of a manifest in a Work. It never reaches the member, and holds:
@@ -136,6 +137,8 @@ class WorkSpec(Model):
     open_namespaces: list[str] | None = None
     """Only in the reserved Work named `pennant-open-namespaces`: the namespaces that a tenancy annotation
     opens to ResourcePlacements on this cluster."""
+    lookup: LookupOrder | None = None
+    """Only in a short-lived Work with the label `pennant.dev/lookup`: a read-only question."""
 
 
 class Identifier(Model):
@@ -321,6 +324,8 @@ class WorkStatus(Model):
     """At most 100 objects that a protection kept from deletion."""
     protections: list[Protection] | None = None
     """For previews: at most 100 objects whose manifests do not tell whether they would stay."""
+    lookup: SealedAnswer | None = None
+    """The answer to `spec.lookup`."""
     membership: MembershipReport | None = None
     """Only in the reserved Work named `membership`."""
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import aiohttp
 import orjson
 
-from pennant_common.kube.errors import Expired, NotFound, WatchCut, WatchSilent
+from pennant_common.kube.errors import Expired, NotFound, Unreachable, WatchCut, WatchSilent
 from pennant_common.kube.objects import Key, Obj, dig, key_of, name_of, namespace_of, resource_version_of
 from pennant_common.kube.paths import collection_path, object_path
 from pennant_common.kube.requester import JSON, Params, Requester
@@ -140,10 +140,11 @@ class Client(Requester):
         *,
         field_manager: str = "",
         dry_run: bool = False,
+        strict: bool = False,
         metadata_only: bool = False,
     ) -> Obj:
         path = collection_path(resource, namespace_of(obj))
-        options = _write_options(field_manager, dry_run)
+        options = _write_options(field_manager, dry_run, strict)
         return await self._object("POST", path, metadata_only, options, _typed(resource, obj))
 
     async def create_subresource(
@@ -279,6 +280,17 @@ class Client(Requester):
             response.close()
         if lines.incomplete:
             raise WatchCut(f"the watch of {resource} was cut off in the middle of an event; {_CHECK_THE_WAY}")
+
+    async def stream(self, path: str, *, params: Params | None = None) -> AsyncGenerator[bytes, None]:
+        """The body of an answer as it arrives, such as a pod's log."""
+        response = await self._paced(self._transport.stream, self._build("GET", path, params, "*/*"))
+        try:
+            while chunk := await response.content.readany():
+                yield chunk
+        except (aiohttp.ClientError, OSError) as error:
+            raise Unreachable(f"the stream was cut off; {_CHECK_THE_WAY}") from error
+        finally:
+            response.close()
 
     async def _object(
         self,

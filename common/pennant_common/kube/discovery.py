@@ -97,10 +97,14 @@ class Discovery:
             return str(error)
         group, version = split_api_version(api_version)
         return [
-            Resource(group, version, r["name"], r["kind"], r["namespaced"], frozenset(r.get("verbs") or ()))
+            Resource(group, version, r["name"], r["kind"], r["namespaced"], *_verbs_and_short_names(r))
             for r in dig(document, "resources", default=())
             if "/" not in r["name"]
         ]
+
+
+def _verbs_and_short_names(resource: Obj) -> tuple[frozenset[str], tuple[str, ...]]:
+    return frozenset(resource.get("verbs") or ()), tuple(resource.get("shortNames") or ())
 
 
 def _versions_of(group: Obj) -> list[str]:
@@ -124,7 +128,7 @@ def _from_aggregated(document: Obj) -> _Findings:
 def _aggregated_resources(group: str, entry: Obj) -> list[Resource]:
     version = entry["version"]
     return [
-        Resource(group, version, r["resource"], kind, r["scope"] == "Namespaced", frozenset(r["verbs"] or ()))
+        Resource(group, version, r["resource"], kind, r["scope"] == "Namespaced", *_verbs_and_short_names(r))
         for r in entry.get("resources") or ()
         if (kind := dig(r, "responseKind", "kind"))
     ]

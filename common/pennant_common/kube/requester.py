@@ -86,6 +86,12 @@ class Requester:
         view._timeout = timeout or self._timeout
         return view
 
+    def throttled(self, qps: float, burst: int) -> Self:
+        """A view with a rate limit and a queue of its own, so that no other request waits behind it."""
+        view = self.unthrottled()
+        view._limiter = RateLimiter(qps, burst)
+        return view
+
     def unfenced(self) -> Self:
         """A view that may write without being the leader."""
         view = copy.copy(self)

@@ -13,6 +13,7 @@ class Resource:
     kind: str
     namespaced: bool
     verbs: frozenset[str] = field(default=ALL_VERBS, compare=False, repr=False)
+    short_names: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     @property
     def api_version(self) -> str:

@@ -66,7 +66,7 @@ class WithdrawController:
         self.informer: SparseInformer[Handwritten] = SparseInformer(
             hub.client,
             kind,
-            labels=f"!{names.PLACEMENT}" if kind == WORKS else "",
+            labels=f"!{names.PLACEMENT},{names.NO_LOOKUPS}" if kind == WORKS else "",
             fields=names.UNRESERVED_WORKS if kind == WORKS else "",
             transform=handwritten_of,
             indexes={"namespace": lambda work: [work.key.namespace]},

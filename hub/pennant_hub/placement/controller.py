@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from pennant_common.kube.informer import Informer
-from pennant_common.kube.objects import Key
+from pennant_common.kube.objects import Identity, Key
 from pennant_common.protocol.reasons import Why, some
 from pennant_common.runtime.controller import DONE, Controller, Result
 from pennant_common.runtime.queue import Priority
@@ -91,6 +91,10 @@ class PlacementReconciler:
 
         for informer in self.placements.informers.values():
             informer.on_change(follow)
+
+    def clusters_given(self, identity: Identity) -> set[str]:
+        """The clusters that have a Work of a placement with this object."""
+        return {name for key in self._reviser.carriers_of(identity) for name in self.works.of(key)}
 
     def placement_changed(self, old: PlacementView | None, new: PlacementView | None) -> None:
         if new and (old is None or old.generation != new.generation):

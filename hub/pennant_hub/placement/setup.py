@@ -13,7 +13,7 @@ from pennant_hub.placement.tenancy.delivery import OpenNamespacesController
 from pennant_hub.placement.view import PlacementView
 
 
-def install(hub: Hub, options: PlacementOptions) -> None:
+def install(hub: Hub, options: PlacementOptions) -> PlacementReconciler:
     reconciler = PlacementReconciler(hub, options)
     controller = hub.manager.add_controller(reconciler.controller)
 
@@ -35,6 +35,7 @@ def install(hub: Hub, options: PlacementOptions) -> None:
     hub.manager.add_controller(opener.controller)
     if options.legacy_api:
         legacy.install(hub)
+    return reconciler
 
 
 def _edited(old: PlacementView, new: PlacementView) -> bool:

@@ -34,9 +34,7 @@ class TeamAccess:
         """None for a Work that an admin wrote or placed."""
         if not (namespace := _home_of(order.placement)):
             return None
-        opened = context.orders.get(OPEN_NAMESPACES)
-        is_annotated = opened is not None and namespace in (opened.spec.open_namespaces or ())
-        return cls(order.key, namespace, is_annotated or _is_placed(context, order.key, namespace))
+        return cls(order.key, namespace, is_opened(context, namespace, order.key))
 
     def admits(self, item: Item) -> bool:
         """Whether the team may create, change or take over this object."""
@@ -81,6 +79,13 @@ class TeamAccess:
             f"{ALLOWED_CLUSTERS} or {SERVICE_ACCOUNT}"
         )
         return Outcome(False, NOT_OPENED, message, retry=SOON)
+
+
+def is_opened(context: Context, namespace: str, work: WorkKey = OPEN_NAMESPACES) -> bool | None:
+    """Whether an admin has opened the namespace to its team. A watch of `work` may have seen it first."""
+    opened = context.orders.get(OPEN_NAMESPACES)
+    is_annotated = opened is not None and namespace in (opened.spec.open_namespaces or ())
+    return is_annotated or _is_placed(context, work, namespace)
 
 
 def _home_of(placement: str | None) -> str:

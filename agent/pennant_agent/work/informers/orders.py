@@ -83,6 +83,7 @@ class Orders:
             self._client,
             resource,
             self._namespace,
+            labels=names.NO_LOOKUPS if resource == resources.WORKS else "",
             fields=fields,
             transform=read,
             indexes={"manifest": _identities, "kept": _kept},

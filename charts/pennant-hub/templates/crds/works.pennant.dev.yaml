@@ -610,6 +610,126 @@ spec:
                 type: array
                 description: 'Only in the reserved Work named `pennant-open-namespaces`: the namespaces that a tenancy
                   annotation opens to ResourcePlacements on this cluster.'
+              lookup:
+                description: 'Only in a short-lived Work with the label `pennant.dev/lookup`: a read-only question.'
+                properties:
+                  question:
+                    description: What to read.
+                    properties:
+                      view:
+                        description: kubectl's columns, whole objects, the table of an object's pods, their logs,
+                          or the images of pods.
+                        enum:
+                        - Table
+                        - Objects
+                        - Pods
+                        - Logs
+                        - Images
+                        type: string
+                      resource:
+                        default: pods
+                        description: The type. In a Lookup it is the plural name, and in a Work any name that kubectl
+                          takes.
+                        maxLength: 253
+                        pattern: ^[A-Za-z0-9][-A-Za-z0-9.]*$
+                        type: string
+                      group:
+                        maxLength: 253
+                        type: string
+                        description: 'The type''s API group. Absent: the core group in a Lookup, and any group in
+                          a Work.'
+                      namespace:
+                        description: In a Work, empty means all namespaces. A Lookup is always about its own.
+                        maxLength: 253
+                        type: string
+                      name:
+                        description: One object.
+                        maxLength: 253
+                        type: string
+                      labelSelector:
+                        description: Only objects with these labels.
+                        maxLength: 2048
+                        type: string
+                      fieldSelector:
+                        description: Only objects with these fields.
+                        maxLength: 2048
+                        type: string
+                      placement:
+                        description: 'For Images: only the pods of this placement, as `name` or `namespace/name`.'
+                        maxLength: 317
+                        type: string
+                      container:
+                        description: 'For Logs: the container. Empty: each pod''s default one.'
+                        maxLength: 253
+                        type: string
+                      allContainers:
+                        default: false
+                        description: 'For Logs: every container.'
+                        type: boolean
+                      tail:
+                        maximum: 2147483647
+                        minimum: 0
+                        type: integer
+                        description: 'For Logs: how many of the last lines.'
+                      sinceSeconds:
+                        maximum: 2147483647
+                        minimum: 0
+                        type: integer
+                        description: 'For Logs: only lines that are younger than this.'
+                      previous:
+                        default: false
+                        description: 'For Logs: those of the container''s previous run.'
+                        type: boolean
+                      timestamps:
+                        default: false
+                        description: 'For Logs: put the time before each line.'
+                        type: boolean
+                      follow:
+                        default: false
+                        description: 'For Logs: go on answering as lines come.'
+                        type: boolean
+                    required:
+                    - view
+                    type: object
+                  replyTo:
+                    description: The asker's X25519 public key, in base64. Answers are sealed to it.
+                    maxLength: 64
+                    type: string
+                  received:
+                    default: 0
+                    description: The last answer that the asker has. The agent writes the next one only after it.
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
+                  renewals:
+                    default: 0
+                    description: The asker raises this while it waits. The hub deletes a question whose spec stands
+                      still.
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
+                  teamAccount:
+                    description: Set for a team's question. The agent reads as this account, and only in an opened
+                      namespace.
+                    properties:
+                      namespace:
+                        description: Its namespace.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      name:
+                        description: Its name.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - namespace
+                    - name
+                    type: object
+                required:
+                - question
+                - replyTo
+                type: object
             type: object
             default:
               workload:
@@ -1039,6 +1159,25 @@ spec:
                   type: object
                 type: array
                 description: 'For previews: at most 100 objects whose manifests do not tell whether they would stay.'
+              lookup:
+                description: The answer to `spec.lookup`.
+                properties:
+                  sequence:
+                    description: Counts from 1. Only a followed log has more than one answer.
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
+                  more:
+                    description: Another answer follows.
+                    type: boolean
+                  sealed:
+                    description: The answer.
+                    maxLength: 524288
+                    type: string
+                required:
+                - sequence
+                - sealed
+                type: object
               membership:
                 description: Only in the reserved Work named `membership`.
                 properties:

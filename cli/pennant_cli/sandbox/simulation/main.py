@@ -5,8 +5,10 @@ import sys
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
 
-from pennant_cli.sandbox.simulation import nodes, pods, volumes
+from pennant_cli.sandbox.simulation import logs, nodes, pods, volumes
 from pennant_common.kube import resources
 from pennant_common.kube.client import Client, PatchType
 from pennant_common.kube.credentials import Credentials
@@ -20,14 +22,22 @@ _NAME = "simulated-nodes"
 
 
 class Simulator:
-    def __init__(self, client: Client) -> None:
-        self._client = client
+    def __init__(self, client: Client, pki: Path) -> None:
+        self._client, self._pki = client, pki
 
     async def run(self) -> None:
         heartbeats = Controller("leases", self._renew_lease, longest_retry=30)
         for node in nodes.NODES:
             heartbeats.enqueue(node)
-        async with self._client, asyncio.TaskGroup() as group:
+        async with (
+            self._client,
+            logs.serving_logs(self._client, self._pki) as port,
+            asyncio.TaskGroup() as group,
+        ):
+            endpoints = Controller("endpoints", partial(self._publish_endpoint, port), longest_retry=2)
+            for node in nodes.NODES:
+                endpoints.enqueue(node)
+            group.create_task(endpoints.run())
             group.create_task(heartbeats.run())
             group.create_task(self._follow(resources.PODS, self._run_pod, "spec.nodeName!="))
             group.create_task(self._follow(resources.PERSISTENT_VOLUME_CLAIMS, self._provision))
@@ -70,6 +80,12 @@ class Simulator:
         if volumes.is_spent(volume):
             await self._client.delete(resources.PERSISTENT_VOLUMES, name_of(volume), uid=uid_of(volume))
 
+    async def _publish_endpoint(self, port: int, node: str) -> None:
+        with suppress(NotFound):
+            await self._client.patch(
+                resources.NODES, node, "", nodes.endpoint(logs.ADDRESS, port), subresource="status"
+            )
+
     async def _renew_lease(self, node: str) -> Result:
         lease = nodes.lease(node, datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ"))
         await self._client.apply(resources.LEASES, lease, field_manager=_NAME, force=True)
@@ -79,7 +95,8 @@ class Simulator:
 async def simulate(kubeconfigs: Sequence[str]) -> None:
     async with asyncio.TaskGroup() as group:
         for kubeconfig in kubeconfigs:
-            group.create_task(Simulator(Client(Credentials.load(kubeconfig), user_agent=_NAME, qps=0)).run())
+            client = Client(Credentials.load(kubeconfig), user_agent=_NAME, qps=0)
+            group.create_task(Simulator(client, Path(kubeconfig).with_name("pki")).run())
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ LEASE_RENEWAL_SECONDS = 300
 
 
 def node(name: str, kubernetes_version: str, now: str) -> dict[str, Any]:
-    """It has no address, so `kubectl logs` and `exec` fail instead of dialling some other machine."""
+    """It has no address until its logs are served, so the API server dials nothing else."""
     labels = {
         LABEL: "true",
         "kubernetes.io/hostname": name,
@@ -40,6 +40,12 @@ def node(name: str, kubernetes_version: str, now: str) -> dict[str, Any]:
             },
         },
     }
+
+
+def endpoint(address: str, port: int) -> dict[str, Any]:
+    """A patch that tells the API server where the node's kubelet is."""
+    addresses = [{"type": "InternalIP", "address": address}]
+    return {"status": {"addresses": addresses, "daemonEndpoints": {"kubeletEndpoint": {"Port": port}}}}
 
 
 def lease(name: str, renewed: str) -> dict[str, Any]:

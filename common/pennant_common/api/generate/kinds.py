@@ -13,6 +13,7 @@ from pennant_common.api.cluster import MemberCluster
 from pennant_common.api.kind_profile import KindProfile
 from pennant_common.api.legacy import LegacyPlacement
 from pennant_common.api.limits import CLUSTER_NAME_CHARS
+from pennant_common.api.lookup import Lookup
 from pennant_common.api.manifest_work import ManifestWork
 from pennant_common.api.names import RESOURCE_INDEX
 from pennant_common.api.override import ClusterResourceOverride, Envelope, ResourceOverride
@@ -104,6 +105,15 @@ KINDS = [
             column("Kind", ".spec.kind"),
             condition("Accepted"),
             condition("Accepted", "message", name="Message"),
+        ],
+    ),
+    Kind(
+        resources.LOOKUPS,
+        Lookup,
+        [
+            column("Cluster", ".spec.cluster"),
+            column("View", ".spec.question.view"),
+            column("Resource", ".spec.question.resource"),
         ],
     ),
     Kind(resources.WORKS, Work, [_REVISION, condition("Applied"), condition("Available")]),

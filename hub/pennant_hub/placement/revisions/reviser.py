@@ -114,6 +114,11 @@ class Reviser:
         self._has_stood_by |= is_standby
         self._source.track(placement.key, placement.spec)
 
+    def carriers_of(self, identity: Identity) -> list[Key]:
+        """The placements with a revision in use that holds the object."""
+        known = self._known.items()
+        return [key for key, each in known if any(identity in r.identities for r in each.loaded.values())]
+
     def forget(self, key: Key) -> None:
         self._known.pop(key, None)
         self._source.forget(key)

@@ -1,0 +1,1 @@
+"""Looks into members through the hub: get, describe, events, logs and images."""

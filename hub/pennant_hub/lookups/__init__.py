@@ -1,0 +1,1 @@
+"""Carries teams' questions to members, and deletes the questions that nobody waits for."""
