@@ -172,7 +172,7 @@ async def _sources(reader: Reader) -> list[Source]:
     if not found:
         which = f"container named {question.container}" if question.container else "container"
         lack = f"no {which} has restarted" if question.previous else f"no pod on a node has a {which}"
-        raise Unanswerable(NO_PODS, f"{lack}; see `pennant get pods`" if pods else "there are no such pods")
+        raise Unanswerable(NO_PODS, lack if pods else "there are no such pods")
     if len(found) > MOST_LOGS:
         reader.cut = f"it has {MOST_LOGS} of {len(found)} logs, unready pods first; name a pod for the others"
     return sorted(found)[:MOST_LOGS]

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from pennant_cli.connections import connected
-from pennant_cli.console import err
+from pennant_cli.console import err, runnable
 from pennant_cli.errors import CliError
 from pennant_cli.inspection.client import Asker, Reply
 from pennant_cli.inspection.routes import Audience
@@ -122,4 +122,4 @@ def _report(replies: Iterable[Reply]) -> None:
     for cluster, answer in replies:
         clusters[answer.message or answer.reason].append(cluster)
     for message, names in clusters.items():
-        err().print(styled(f"Error: {', '.join(sorted(names))}: {message}", "red"), soft_wrap=True)
+        err().print(runnable(styled(f"Error: {', '.join(sorted(names))}: {message}", "red")), soft_wrap=True)
