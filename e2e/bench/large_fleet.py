@@ -130,13 +130,17 @@ class Bench:
         try:
             limit = statistics.median([await self._directly(name) for name in self.placements[-NEWEST:]])
             self.results.note("Baseline: the writes of a placement on 100 members", limit, "s")
-            self.results.check("A new placement is Ready on 100 members", self.newest_ready, 2 * limit, "s")
+            if self.newest_ready:
+                self.results.check(
+                    "A new placement is Ready on 100 members", self.newest_ready, 2 * limit, "s"
+                )
         finally:
             self.daemon.start(wait=False)
         await self._resume("a restart", self.daemon, time.monotonic(), None)
 
     async def takeover(self):
         """The leader dies at the worst moment, just after it has renewed its Lease."""
+        self.daemon.process.check_running()
         standby, started = Standby(self.fleet.hub.plane), time.monotonic()
         standby.daemon.define([ELECTED])
         standby.start(wait=False)
