@@ -37,7 +37,7 @@ _count = partial(click.option, type=click.IntRange(min=1), default=8, show_defau
     type=bool,
     default=True,
     show_default=True,
-    help="Answer `pennant get`, `describe`, `events`, `logs` and `images`.",
+    help="Answer the commands get, describe, events, logs and images.",
 )
 def main(
     options: DaemonOptions,

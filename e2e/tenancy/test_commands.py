@@ -1,12 +1,16 @@
 """The commands work with `edit` in one namespace, which they take from the kubeconfig."""
 
 import json
+import re
+import shlex
 
 import yaml
 
 from e2e.cli.support import as_file, secret
 from e2e.selection.samples import CONFIG_MAP, DEPLOYMENT, override, resource_placement, rule, wait_for
-from e2e.support.objects import config_map, deployment, manifest, namespace
+from e2e.support import commands
+from e2e.support.audit import TEST
+from e2e.support.objects import condition, config_map, deployment, manifest, namespace
 from e2e.support.waiting import eventually
 from e2e.tenancy.teams import CLUSTERS, RBAC, annotate, binding, fixed
 
@@ -69,3 +73,47 @@ def test_a_team_can_plan_render_and_see_status(fleet, team, member, name):
     finally:
         for kind in ("ClusterRoleBinding", "ClusterRole"):
             fleet.hub.delete(kind, name)
+
+
+def test_printed_commands_run_as_printed_with_no_terminal(fleet, team, member, name):
+    def printed(verb, *command):
+        """With no KUBECONFIG, only the printed option leads to the hub."""
+        said = commands.pennant(*command, "--kubeconfig", fleet.kubeconfig).stdout
+        (found,) = set(re.findall(rf"pennant ({verb}[^`\n]*)", said))
+        return shlex.split(found)
+
+    def stored():
+        return fleet.hub.get("ResourcePlacement", "app", name)
+
+    def push(text, **strategy):
+        spec = {"policy": fixed("member-1"), "strategy": {"stages": [gate], **strategy}}
+        generation = fleet.hub.apply(resource_placement("app", name, CONFIG_MAP, **spec))["metadata"][
+            "generation"
+        ]
+        eventually(lambda: stored()["status"]["observedGeneration"] == generation, 30)
+        fleet.hub.apply(config_map("flags", name, {"key": text}))
+
+    def reaches(reason):
+        def arrived():
+            assert (ready := condition(stored(), "Ready"))["reason"] == reason, ready
+            return True
+
+        eventually(arrived, 30)
+
+    member.apply(namespace(name))
+    annotate(fleet.hub, name, CLUSTERS, "member-1")
+    gate = {"name": "all", "labelSelector": {}}
+    push("1")
+    reaches("Available")
+    push("2", paused=True)
+    reaches("Paused")
+    commands.pennant(*printed("rollout resume", "explain", "app", "-n", name))
+    reaches("Available")
+    gate["requireApproval"] = True
+    push("3")
+    reaches("NeedsApproval")
+    recording = fleet.hub.record()
+    approve = printed("approve", "status", f"{name}/app")
+    assert len(eventually(lambda: recording.requests(TEST, resource="leases", name="pennant-hub"))) == 1
+    commands.pennant(*approve)
+    reaches("Available")

@@ -62,7 +62,7 @@ class Survey:
                 f"no cluster that you may ask matches {scope.cluster_selector}; check --cluster-selector"
             )
         if self.asker.is_admin:
-            raise CliError("the hub has no members; `pennant join` adds one")
+            raise CliError("the hub has no members; `pennant join NAME --member-kubeconfig FILE` adds one")
         raise CliError(
             f"no cluster is opened to the namespace {question.namespace}; ask an admin of the fleet"
         )
