@@ -2,7 +2,18 @@
 
 import pytest
 
-from e2e.placement.support import matching, pick, remove, shares, status_of, wait_for, web, webs
+from e2e.placement.support import (
+    MEMBERS,
+    edit,
+    matching,
+    pick,
+    remove,
+    shares,
+    status_of,
+    wait_for,
+    web,
+    webs,
+)
 from e2e.support.objects import CRP, manifest
 from e2e.support.waiting import eventually
 
@@ -76,7 +87,7 @@ def test_work_goes_back_by_itself_or_by_command(fleet, name, change_cluster, pla
     assert "2 replicas from member-2 to member-1" in fleet.pennant("rebalance", divided, "--dry-run").stdout
     assert running(fleet, divided) == {"member-2": 2}
 
-    assert "Done." in fleet.pennant("rebalance", divided, "--timeout", "40s").stdout
+    assert f"Moved {divided}." in fleet.pennant("rebalance", divided, "--timeout", "40s").stdout
     assert webs(fleet, divided)["member-1"]["status"]["availableReplicas"] == 2
     comes_to(fleet, divided, {"member-1": 2})
     listed = fleet.pennant("rebalance", "--all", "--dry-run").stdout.splitlines()
@@ -84,26 +95,25 @@ def test_work_goes_back_by_itself_or_by_command(fleet, name, change_cluster, pla
 
 
 def test_copy_that_cannot_run_moves_and_a_bad_image_does_not(fleet, placed):
-    policy = pick(1, clusterGroups=groups("member-1", "member-2", "member-3"), rebalance={"afterSeconds": 0})
-    app, member = placed("app", policy), fleet.member("member-1")
+    moves = {"rebalance": {"afterSeconds": 0}, "failover": {"application": {"afterSeconds": 1}}}
+    app = placed("app", pick(1, clusterGroups=groups("member-1", "member-2"), **moves))
+    member = fleet.member("member-1")
     member.apply(manifest("v1", "ResourceQuota", "no-pods", app, spec={"hard": {"pods": "0"}}))
     eventually(lambda: member.get("ResourceQuota", "no-pods", app).get("status", {}).get("hard"), 30)
-    (pod,) = member.list("Pod", app)
-    member.delete("Pod", pod["metadata"]["name"], app)
 
-    def fail_over_after(seconds):
-        failover = {"application": {"afterSeconds": seconds}}
-        fleet.hub.patch(CRP, app, {"spec": {"policy": {"failover": failover}}})
+    def has_left():
+        """The API server may admit another pod before it has seen the quota."""
+        for pod in member.list("Pod", app):
+            member.delete("Pod", pod["metadata"]["name"], app)
+        return "member-2" in running(fleet, app)
 
-    wait_for(fleet, app, "NotAvailable", timeout=40)
-    fail_over_after(8)  # enough for the new copy to start on a busy machine
+    eventually(has_left, 40, interval=0.5)
     comes_to(fleet, app, {"member-2": 1})
     assert "A copy failed there" in fleet.pennant("explain", app, "--cluster", "member-1").stdout
 
+    edit(fleet, app, policy={"clusterGroups": groups(*MEMBERS)})
     fleet.hub.apply(web(app, "never-ready"))
-    eventually(lambda: status_of(fleet, app)["observedResourceIndex"] == "1")
-    fail_over_after(1)
-    wait_for(fleet, app, "NotAvailable", "revision 1 is not stable and is available nowhere else")
+    wait_for(fleet, app, "NotAvailable", "revision 1 is not stable and is available nowhere else", timeout=40)
     assert running(fleet, app) == {"member-2": 1}
 
 

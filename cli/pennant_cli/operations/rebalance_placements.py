@@ -65,11 +65,15 @@ async def rebalance(
         if not wait:
             show([line(f"Asked the hub to rebalance {counted(len(asked), 'placement')}.")])
             return
-        cancelled = await _see_through(hub, asked, timeout)
-    if cancelled:
+        moved = await _see_through(hub, asked, timeout)
+    if cancelled := {each: status.cancelled for each, status in moved.items() if status.cancelled}:
         reasons = (f"the rebalance of {each} was given up, since {why}" for each, why in cancelled.items())
         raise CliError(printable(some(reasons)))
-    show([line("Done." if any(each.fate != "Stays" for each in fates) else "Nothing had to move.")])
+    show([line(f"Moved {some(map(str, moved))}." if moved else "Nothing moved.")])
+    if unmoved := [str(each.key) for each in fates if each.fate == "Moves" and each.key not in moved]:
+        show(
+            [line(f"The hub found no better place for {some(unmoved)}, since the fleet had changed by then.")]
+        )
 
 
 async def _placements(hub: Client, key: Key | None, namespace: str | None) -> list[Obj]:
@@ -131,9 +135,9 @@ def _moves(before: Mapping[str, Mapping[str, int]], after: Mapping[str, Mapping[
     return " ".join(str(part) for part in parts if part)
 
 
-async def _see_through(hub: Client, keys: Collection[Key], timeout: float) -> dict[Key, str]:
-    """Gives the moves that were cancelled, and why."""
-    left, cancelled = set(keys), dict[Key, str]()
+async def _see_through(hub: Client, keys: Collection[Key], timeout: float) -> dict[Key, RebalanceStatus]:
+    """Gives those for which the hub began a move."""
+    left, moved = set(keys), dict[Key, RebalanceStatus]()
     with step(f"Rebalancing {counted(len(keys), 'placement')}") as report:
         async for _ in looks(timeout):
             for key in sorted(left):
@@ -142,9 +146,9 @@ async def _see_through(hub: Client, keys: Collection[Key], timeout: float) -> di
                 # Another caller's request is a later one, and as good.
                 if annotations_of(obj).get(REBALANCE) in (None, status.request) and not status.move:
                     left.remove(key)
-                    cancelled |= {key: status.cancelled} if status.cancelled else {}
+                    moved |= {key: status} if status.moved else {}
             if not left:
-                return cancelled
+                return moved
             report(printable(f"waiting for {some(map(str, left))}"))
         raise CliError(
             f"{some(map(str, left))} did not move in {duration(timeout)}, and the rebalance goes on; "

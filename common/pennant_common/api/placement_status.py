@@ -127,6 +127,8 @@ class RebalanceStatus(Model):
 
     request: str | None = None
     """The last value of the `pennant.dev/rebalance` annotation that the hub has acted on."""
+    moved: bool | None = None
+    """Whether that request found anything to move."""
     edited: bool | None = None
     """Whether divided replicas have yet to follow an edit of the policy's `clusterGroups`."""
     preferred: dict[str, Timestamp] | None = None

@@ -171,6 +171,15 @@ def test_command_restores_the_first_choice_once():
     assert (world.settle(after=10_000), min(first) in world.pods) == ("Ready", False)
 
 
+def test_clusters_that_are_no_better_cost_no_rendering(monkeypatch):
+    world, rendered = Fleet(GROUPS | pick(1) | FAILBACK), set()
+    revision = world.revisions[1]
+    fingerprint = revision.fingerprint
+    monkeypatch.setattr(revision, "fingerprint", lambda c, s: rendered.add(c.name) or fingerprint(c, s))
+    world.reconcile()
+    assert rendered == world.pods.keys()
+
+
 def test_spread_over_sites_comes_back():
     world = Fleet(pick(2) | FAILBACK | {"topologySpreadConstraints": [{"topologyKey": "site"}]})
     world.drain_and_uncordon("home1", "home2")

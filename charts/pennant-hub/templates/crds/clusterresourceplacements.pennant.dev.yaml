@@ -1591,6 +1591,9 @@ spec:
                         type: string
                         description: The last value of the `pennant.dev/rebalance` annotation that the hub has acted
                           on.
+                      moved:
+                        type: boolean
+                        description: Whether that request found anything to move.
                       edited:
                         type: boolean
                         description: Whether divided replicas have yet to follow an edit of the policy's `clusterGroups`.

@@ -20,7 +20,7 @@ from pennant_hub.placement.plan.model import Inputs, State
 from pennant_hub.placement.plan.replicas import Division
 from pennant_hub.placement.plan.schedule.failover import Schedule
 from pennant_hub.placement.plan.schedule.filters import refusal_as_new
-from pennant_hub.placement.plan.schedule.preference import better_choice
+from pennant_hub.placement.plan.schedule.preference import better_choice, contenders
 from pennant_hub.placement.plan.schedule.request import ShareSearch, can_move
 from pennant_hub.placement.plan.schedule.scheduler import schedule
 
@@ -95,7 +95,7 @@ class _Planner:
 
     def begin(self) -> Rebalance:
         if not (can_move(self.policy) and self.inputs.observed):
-            return self._result(self.base, request=self._handled, edited=None, preferred=None)
+            return self._result(self.base, request=self._handled, moved=None, edited=None, preferred=None)
         if self.status.edited:
             return self._at_once(_Cause.EDIT, edited=None)
         if self.goal.asks_to_rebalance:
@@ -111,17 +111,22 @@ class _Planner:
             self.notes = dict.fromkeys(self.base.choice.selected, why)
             return self._result(self.base, preferred=None)
         move = self._search(cause, self.fleet.keys())
+        if cause is _Cause.COMMAND:
+            done["moved"] = bool(move)
         return self._result(self._with(move) if move else self.base, move=move, preferred=None, **done)
 
     def _in_time(self, after_seconds: int) -> Rebalance:
         """A cluster's time starts again whenever it is not healthy, or not the better one."""
-        best, known = self._search(_Cause.POLICY, self.fleet.keys()), self.status.preferred or {}
+        among = contenders(self.policy, self.base.choice.selected, self.fleet)
+        best, known = self._search(_Cause.POLICY, among), self.status.preferred or {}
         since = {
             name: max(seconds_of(known[name]) if name in known else math.ceil(self.now), ready_since)
             for name, ready_since in ((n, self.fleet[n].ready_since) for n in (best.gaining if best else ()))
         }
         preferred = {name: timestamp(at) for name, at in since.items()}
         due = {name for name, at in since.items() if at + after_seconds <= self.now}
+        if self.policy.topology_spread_constraints and due != since.keys():
+            due = set()  # a part of the move could break the spread, and the next move would undo it
         wait = self._wait()
         for name in since:
             when = f"after {wait}" if wait and name in due else f"at {timestamp(since[name] + after_seconds)}"

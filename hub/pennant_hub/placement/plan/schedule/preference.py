@@ -10,8 +10,18 @@ from pennant_common.api.policy import Affinity, Policy
 from pennant_hub.clusters.view import ClusterView
 from pennant_hub.placement.plan.schedule.filters import refusal_of
 from pennant_hub.placement.plan.schedule.request import Request, group_of, picks_one_group
-from pennant_hub.placement.plan.schedule.scheduler import schedule
+from pennant_hub.placement.plan.schedule.scheduler import Fleet, schedule
 from pennant_hub.placement.plan.schedule.scores import totals
+
+
+def contenders(policy: Policy, chosen: Collection[str], fleet: Fleet) -> Collection[str]:
+    """The chosen clusters, and those that may be better. It spares the others the filters on each pass."""
+    if policy.topology_spread_constraints:
+        return fleet.keys()
+    score = totals(_without_sorters(policy), list(fleet.values()))
+    merit = {name: (group_of(policy, cluster), -score[name]) for name, cluster in fleet.items()}
+    worst = max((merit[name] for name in chosen), default=(0, 0))
+    return {*chosen, *(name for name, each in merit.items() if each < worst)}
 
 
 def better_choice(
