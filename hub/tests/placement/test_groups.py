@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hub.tests.placement.world import WEB, World, cluster
+from pennant_common.api.cluster import Taint
 from pennant_common.api.policy import Policy
 from pennant_hub.placement.plan.groups import Member, group_totals, rebalanced
 from pennant_hub.placement.plan.schedule.request import ShareSearch, policy_hash
@@ -208,7 +209,7 @@ def test_failing_copy_moves_and_does_not_go_straight_back(policy):
     world.broken.add("home1")
     world.settle()
     world.settle(after=299)
-    assert world.pods == {"home1": 3}
+    assert world.pods == {"home1": 3} and "it fails over at" in world.message
     assert (world.settle(after=3), world.pods) == ("Ready", {"cloud1": 3})
     world.broken.clear()
     assert (world.settle(after=590), world.pods) == ("Ready", {"cloud1": 3})
@@ -271,11 +272,12 @@ def test_cluster_where_a_copy_failed_is_the_last_resort_of_a_drain():
     assert (world.settle(), world.pods) == ("Ready", {"home1": 3})
 
 
+@pytest.mark.parametrize("taint", ["pennant.dev/drained", "heat"])
 @pytest.mark.parametrize("division", [DIVIDED, EVEN])
-def test_drained_clusters_wait_and_do_not_take_each_others_replicas(division):
-    world = Fleet(division, 6, a1=9, b1=9)
-    world.drain("a1")
-    world.drain("b1")
+def test_drained_clusters_wait_and_do_not_take_each_others_replicas(division, taint):
+    world = Fleet(division | {"failover": {}}, 6, a1=9, b1=9)
+    for name in ("a1", "b1"):
+        world.change(name, taints=(Taint(key=taint, effect="NoExecute"),))
     world.settle()
     assert (world.pods, world.rollout.stranded) == ({"a1": 3, "b1": 3}, ["a1", "b1"])
     world.cpus["c1"], world.fleet["c1"] = 9, cluster("c1", 9)

@@ -22,7 +22,7 @@ def failing_copies(inputs: Inputs) -> dict[str, CopyFailure]:
     if failover is None or failover.application is None or goal.only_compares:
         return {}
     moving = {each.cluster_name for each in goal.rollout.failed_copies or () if each.retry_at is None}
-    found = {}
+    found, running = {}, _running_well(inputs)
     for name, copy in inputs.observed.items():
         if copy.available:
             continue
@@ -31,9 +31,7 @@ def failing_copies(inputs: Inputs) -> dict[str, CopyFailure]:
             found[name] = CopyFailure(inputs.env.now, is_moving=True)
         elif copy.trouble and cluster.ready and not (cluster.suspended or copy.is_held):
             due_at = max(copy.since, inputs.env.limits.watching_since) + failover.application.after_seconds
-            found[name] = CopyFailure(
-                due_at, _doubt(inputs, name, copy) if due_at <= inputs.env.now else None
-            )
+            found[name] = CopyFailure(due_at, _doubt(inputs, name, copy, running))
     return found
 
 
@@ -81,17 +79,23 @@ def _retry_time(failed: FailedCopy) -> float:
     return seconds_of(failed.retry_at) if failed.retry_at else math.inf
 
 
-def _doubt(inputs: Inputs, name: str, copy: Observed) -> Why | None:
+def _running_well(inputs: Inputs) -> dict[int, set[str]]:
+    """For each revision that is available somewhere, the workloads that run a pod there.
+
+    A share of none is available whatever its image, and so shows nothing.
+    """
+    running: dict[int, set[str]] = {}
+    for copy in inputs.observed.values():
+        if copy.available:
+            workloads = (key for key, count in copy.assignment.pods.items() if count)
+            running.setdefault(copy.assignment.revision, set()).update(workloads)
+    return running
+
+
+def _doubt(inputs: Inputs, name: str, copy: Observed, running: Mapping[int, set[str]]) -> Why | None:
     """Why the fault may lie in the revision, so that a move would only spread it."""
     rollout, revision = inputs.goal.rollout, copy.assignment.revision
-    witnesses = [
-        other.assignment.pods
-        for other in inputs.observed.values()
-        if other.available and other.assignment.revision == revision
-    ]
-    # A share of none is available whatever its image, and so shows nothing.
-    running = {key for pods in witnesses for key, count in pods.items() if count}
-    if witnesses and all(key in running for key, count in copy.assignment.pods.items() if count):
+    if revision in running and all(key in running[revision] for key, n in copy.assignment.pods.items() if n):
         return None
     if revision != rollout.stable_revision:
         message = f"revision {revision} is not stable and is available nowhere else, so it may be the cause"

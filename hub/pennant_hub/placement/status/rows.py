@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from pennant_common.api.conditions import timestamp
 from pennant_common.api.placement_status import ClusterState
 from pennant_common.api.work import HOOK_FAILED
 from pennant_common.protocol.reasons import Why
@@ -126,17 +127,21 @@ def _state(
     if head is None or copy is None:
         return "Waiting", wait or Why("RollingOut", "waits for its first revision")
     if not copy.available and (wait is None or not head.report.healthy or copy.state is State.FAILING):
-        why = _trouble(slot, head)
-        stays = (
-            Why(why.reason, f"{why.message}, and the placement stays: {blocked.message}") if blocked else why
-        )
-        return "Failed" if copy.state is State.FAILING else "Progressing", stays
+        why = _with_failover(_trouble(slot, head), blocked, plan.schedule.failing_over_at.get(name))
+        return "Failed" if copy.state is State.FAILING else "Progressing", why
     if wait or not slot.current:
         return "Waiting", wait or Why("RollingOut", "waits for its turn")
     notes = Why("RemovalBlocked", head.report.unpruned), Why("Unverified", head.report.unverified)
     return "Available", blocked or plan.rebalance.notes.get(name) or next(
         (note for note in notes if note.message), None
     )
+
+
+def _with_failover(trouble: Why, blocked: Why | None, moves_at: float | None) -> Why:
+    if blocked:
+        return Why(trouble.reason, f"{trouble.message}, and the placement stays: {blocked.message}")
+    moves = f"; it fails over at {timestamp(moves_at)} unless it is available by then" if moves_at else ""
+    return Why(trouble.reason, trouble.message + moves)
 
 
 def _trouble(slot: Slot, head: WorkView) -> Why:

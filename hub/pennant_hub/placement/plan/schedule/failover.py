@@ -50,6 +50,8 @@ class Schedule:
     blocked: Mapping[str, Why] = field(default_factory=dict)
     """Clusters to move off, and why the placement is still there."""
     recheck_at: float = math.inf
+    failing_over_at: Mapping[str, float] = field(default_factory=dict)
+    """When each unavailable copy moves, unless it recovers."""
 
 
 _WELL = CopyFailure(math.inf)
@@ -97,7 +99,8 @@ def schedule_with_failover(
         is_failover = at.taint <= now or (at.health <= now and not limits.frozen)
         recheck_at = min([recheck_at, *(t for t in (at.drain, at.taint, at.health, copy.due_at) if t > now)])
         if not (is_failover or at.drain <= now or copy.is_due(now)):
-            why = _FROZEN if limits.frozen and at.health < math.inf else copy.doubt
+            doubt = copy.doubt if copy.due_at <= now else None
+            why = _FROZEN if limits.frozen and at.health < math.inf else doubt
             blocked |= {name: why} if why else {}
         elif not can_move(policy):
             blocked[name] = Why("CannotMove", f"a {policy.placement_type} placement has nowhere else to be")
@@ -121,7 +124,8 @@ def schedule_with_failover(
             blocked |= dict.fromkeys(names, Why("NowhereToGo", obstacle))
         else:
             current, blocked = tried, {name: why for name, why in blocked.items() if name not in names}
-    return replace(current, blocked=blocked, recheck_at=recheck_at)
+    later = {name: copy.due_at for name, copy in copies.items() if copy.due_at > now and not copy.doubt}
+    return replace(current, blocked=blocked, recheck_at=recheck_at, failing_over_at=later)
 
 
 @dataclass(frozen=True)

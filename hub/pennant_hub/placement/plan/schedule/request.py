@@ -72,11 +72,16 @@ class Request:
 
     def is_closed(self, cluster: ClusterView) -> bool:
         """Whether the placement would leave the cluster if it could, and so must not put replicas there."""
-        drains = (t for t in cluster.taints if t.key == TAINT_DRAINED and t.effect == "NoExecute")
+        policy = self.policy
+        evicting = (
+            t
+            for t in cluster.taints
+            if t.effect == "NoExecute" and (policy.failover or t.key == TAINT_DRAINED)
+        )
         return (
             self.failed_since(cluster) is not None
             or cluster.name in self.failing
-            or any(not any(each.tolerates(t) for each in self.policy.tolerations or ()) for t in drains)
+            or any(not any(each.tolerates(t) for each in policy.tolerations or ()) for t in evicting)
         )
 
     def failed_since(self, cluster: ClusterView) -> float | None:
