@@ -24,6 +24,8 @@ class Moves(NamedTuple):
     """When each such copy was withdrawn."""
     worked: frozenset[str] = frozenset()
     """Images of which a pod has been ready."""
+    in_first_group: int = 0
+    """How many replicas that group had when the episode began."""
 
 
 def taking_in(moves, world):
@@ -59,7 +61,7 @@ def after_pass(moves, before, after):
     if after.status.reason != "Ready":
         return moves
     kept = {field: getattr(moves, field) for field in ("well_since", "down_since", "left_at", "worked")}
-    return Moves((after.generation, after.asked), **kept)
+    return Moves((after.generation, after.asked), in_first_group=_in_group(after, 0), **kept)
 
 
 def faults(ledger, before, after):
@@ -76,6 +78,21 @@ def faults(ledger, before, after):
             if after.policy.groups and not _joins_its_group(before, new.name):
                 yield from _misplaced(ledger, before, new)
                 yield from () if moves.unwell else _unprompted(moves, before, new)
+
+
+def faults_at_rest(moves, world):
+    """When it is Ready again. Scaling down empties the last group first."""
+    is_calm = not (
+        moves.prompted or moves.unwell or moves.failed or any(c.broken_on for c in world.revisions)
+    )
+    if is_calm and world.policy.groups and world.policy.mode != "Duplicated":
+        first, total = _in_group(world, 0), sum(map(_replicas, world.members))
+        if first < min(moves.in_first_group, total):
+            yield "Preference", f"the first group is down to {first} of {total} replicas"
+
+
+def _in_group(world, index):
+    return sum(_replicas(m) for m in world.members if _group(world.policy, m.name) == index)
 
 
 def unfinished_failback(world):

@@ -102,6 +102,8 @@ def check_pass(ledger, before, after):
     _check_stable(ledger, before, after)
     for fault in moves.faults(ledger, before, after) if changes else ():
         raise Violation(*fault)
+    for fault in moves.faults_at_rest(ledger.moves, after) if after.status.reason == "Ready" else ():
+        raise Violation(*fault)
     ledger = ledger._replace(moves=moves.after_pass(ledger.moves, before, after))
     shrunk = (
         old for old, new in changes if old.told and (not new.told or new.told.replicas < old.told.replicas)

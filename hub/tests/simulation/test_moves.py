@@ -121,3 +121,12 @@ def test_oracle_finds_a_planner_that_breaks_a_rule_of_moves(rule, mutant, policy
     monkeypatch.setattr(*mutant)
     with pytest.raises(Violation, match=f"^{rule}: "):
         run.then(*events).check_liveness()
+
+
+def test_oracle_finds_a_planner_that_shrinks_the_first_group_first(monkeypatch):
+    run = start(DIVIDED._replace(rebalance=False)).then(*AWAY_AND_BACK, ("push", "v", 9), "settle")
+    shrink = (("push", "v", 4), "settle")
+    assert (running(run), running(run.then(*shrink))) == ({"a": 3, "b": 6}, {"a": 3, "b": 1})
+    monkeypatch.setattr(replicas, "group_of", _in_reverse)
+    with pytest.raises(Violation, match=r"^Preference: "):
+        run.then(*shrink)
