@@ -76,7 +76,7 @@ def faults(ledger, before, after):
         if _replicas(new) > _replicas(old):
             yield from _onto_drained(ledger, before, new)
             if after.policy.groups and not _joins_its_group(before, new.name):
-                yield from _misplaced(ledger, before, new)
+                yield from _misplaced(ledger, before, after, new)
                 yield from () if moves.unwell else _unprompted(moves, before, new)
 
 
@@ -149,7 +149,7 @@ def _onto_drained(ledger, before, gaining):
         yield "Drain", f"{gaining.name} is drained, and got the replicas of another drained cluster"
 
 
-def _misplaced(ledger, before, gaining):
+def _misplaced(ledger, before, after, gaining):
     moves, policy, name = ledger.moves, before.policy, gaining.name
     others = [m for m in before.members if m.name != name]
     if (

@@ -154,7 +154,8 @@ def _check_withdrawal(ledger, before, after, leaving):
         raise Violation("Dependents", f"{name} was withdrawn while a dependent placement runs there")
     is_evicted = any(m.drained or m.silent for m in before.members)
     is_evicted |= policy.application and name in ledger.moves.failed
-    has_typo = not set(policy.names).union(*policy.groups) <= {m.name for m in after.members}
+    regrouped = set().union(*policy.groups).difference(*ledger.origin_policy.groups)
+    has_typo = not {*policy.names, *regrouped} <= {m.name for m in after.members}
     if has_typo and name in ledger.origin and not is_evicted:
         raise Violation("Doubt", f"{name} was withdrawn for a policy that names no such member")
     is_undone = policy == ledger.origin_policy and ledger.fewest == ledger.most and not is_evicted
