@@ -12,6 +12,7 @@ from pennant_common.api.policy import Policy
 from pennant_hub.placement.plan.groups import Member, group_totals, rebalanced
 from pennant_hub.placement.plan.schedule.request import ShareSearch, policy_hash
 from pennant_hub.placement.preview.refusals import left_out
+from pennant_hub.placement.status.events import events_of
 
 CLAIM = {
     "apiVersion": "v1",
@@ -179,6 +180,18 @@ def test_clusters_that_are_no_better_cost_no_rendering(monkeypatch):
     monkeypatch.setattr(revision, "fingerprint", lambda c, s: rendered.add(c.name) or fingerprint(c, s))
     world.reconcile()
     assert rendered == world.pods.keys()
+
+
+def test_rebalance_that_is_given_up_is_announced_and_takes_back_its_copy():
+    world, events = Fleet(GROUPS | pick(1), home1=9, cloud1=9), []
+    world.drain_and_uncordon("home1")
+    for act in (lambda: setattr(world, "asked", 1), lambda: None, lambda: world.silence("home1")):
+        before = {"rollout": world.rollout.dump()}
+        act()
+        world.reconcile()
+        events += events_of(world.summary, before, {"rollout": world.rollout.dump()}, ())
+    assert [event.why.reason for event in events] == ["Rebalancing", "RebalanceCancelled"]
+    assert "home1 was ruled out" in events[1].why.message and world.pods == {"cloud1": 3}
 
 
 def test_spread_over_sites_comes_back():

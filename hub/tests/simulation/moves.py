@@ -151,7 +151,7 @@ def _onto_drained(ledger, before, gaining):
 
 def _misplaced(ledger, before, after, gaining):
     moves, policy, name = ledger.moves, before.policy, gaining.name
-    others = [m for m in before.members if m.name != name]
+    others = [m for m in after.members if m.name != name]
     if (
         ledger.has_given_up
         or moves.had_silence

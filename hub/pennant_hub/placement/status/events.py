@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from pennant_common.api.conditions import find
-from pennant_common.api.placement_status import RolloutStatus
+from pennant_common.api.placement_status import RebalanceStatus, RolloutStatus
 from pennant_common.kube.objects import Obj
-from pennant_common.protocol.reasons import Why
+from pennant_common.protocol.reasons import Why, some
 from pennant_hub.placement.status.summary import Summary
 from pennant_hub.placement.status.verdict import rolled_back
 
@@ -36,8 +36,16 @@ def events_of(summary: Summary, before: Obj, after: Obj, announced: Collection[s
     old, new = (RolloutStatus.parse(status.get("rollout")) for status in (before, after))
     if new.rolled_back_from not in (None, old.rolled_back_from):
         yield Event(rolled_back(new), result="rolled_back")
+    yield from _rebalance_events(old.rebalance or RebalanceStatus(), new.rebalance or RebalanceStatus())
     stall, was = summary.problem, find(before.get("conditions"), "Stalled") or {}
     if stall and stall.stalled and not stall.approval:
         reason = stall.why.reason
         if reason != "RolledBack" and (was.get("status"), was.get("reason")) != ("True", reason):
             yield Event(stall.why, result="stalled" if reason in _ENDINGS else "")
+
+
+def _rebalance_events(old: RebalanceStatus, new: RebalanceStatus) -> Iterator[Event]:
+    if new.move and new.move != old.move:
+        yield Event(Why("Rebalancing", f"moving work to {some(new.move.gaining)}"), is_warning=False)
+    elif old.move and not new.move and new.cancelled:
+        yield Event(Why("RebalanceCancelled", f"the rebalance was given up, since {new.cancelled}"))
