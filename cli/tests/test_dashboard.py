@@ -5,6 +5,7 @@ import pytest
 from pennant_cli.dashboard.cells import cells_of
 from pennant_cli.dashboard.cluster_cards import card_of
 from pennant_cli.dashboard.commands import CommandLine, commands_for
+from pennant_cli.dashboard.inspector import suspects_of
 from pennant_cli.dashboard.rows import row_of
 from pennant_cli.operations.liveness import NO_SILENCE, Silence
 from pennant_cli.target import Target
@@ -180,3 +181,22 @@ def test_no_command_is_taken_from_a_message():
     obj["metadata"]["namespace"] = "shop"
     offered = [command["line"] for command in commands_for(obj, CommandLine())]
     assert offered == ["pennant rollout undo web -n shop --to-revision 1"]
+
+
+def test_a_member_is_asked_only_about_a_cell_in_trouble():
+    def identifier(kind, name, group="apps"):
+        return {"group": group, "kind": kind, "namespace": "shop", "name": name}
+
+    def asked(state, *failed, type_="Available"):
+        cell = {"state": state, "failedPlacements": [f | {"condition": {"type": type_}} for f in failed]}
+        return [suspect.name for suspect in suspects_of(obj, cell)]
+
+    obj, claim = placement(), identifier("PersistentVolumeClaim", "data", "")
+    obj["status"]["selectedResources"] = [
+        identifier("ConfigMap", "flags", ""),
+        identifier("Deployment", "web"),
+    ]
+    assert asked("Available") == asked("Waiting") == asked("Failed", claim, type_="Applied") == []
+    assert asked("RolledBack") == asked("Unknown") == ["web"]
+    assert asked("Progressing", claim, identifier("StatefulSet", "db")) == ["db", "data"]
+    assert asked("Failed", identifier("--no kind", "x")) == []

@@ -17,6 +17,7 @@ from e2e.tools.dashboards import chromium, dashboard, interrupt
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
 CANARY = {"name": "canary", "labelSelector": {"matchLabels": {"pennant.dev/name": "member-1"}}}
 KEEP_DRIFT = {"applyStrategy": {"whenToApply": "IfNotDrifted"}}
+REPORT_EXTRAS = {"applyStrategy": {"comparisonOption": "FullComparison"}}
 BOTH = ["member-1", "member-2"]
 RBAC = "rbac.authorization.k8s.io"
 
@@ -107,6 +108,47 @@ def test_a_staged_rollout_and_drift_show_live_and_by_keyboard(fleet, page, visit
     assert (page.texts("img, td b, pre b"), page.session.title, page.errors()) == ([], "Pennant", [])
 
 
+def test_a_copied_command_runs_and_filters_find_what_the_page_shows(fleet, page, visit, team_placement, name):
+    visit(fleet.kubeconfig, "-n", name)
+    gated = [CANARY, {"name": "prod", "requireApproval": True}]
+    team_placement(config_map("gated", name), labels={"team": "money"}, stages=gated)
+    team_placement(config_map("edited", name), labels={"team": "moneybags"}, on=["member-2"], **REPORT_EXTRAS)
+    fleet.member("member-1").apply(config_map("taken", name, {"key": "other"}))
+    team_placement(config_map("taken", name), on=["member-1"], applyStrategy={"whenToTakeOver": "Never"})
+    eventually(lambda: page.text(cell(f"{name}/edited", "member-2")) == "✓ Available", 30)
+    fleet.member("member-2").patch("ConfigMap", "edited", {"data": {"extra": "1"}}, name)
+    eventually(lambda: {"≠ Drifted", "✕ Failed"} <= set(page.texts(".cell")), 30)
+    eventually(lambda: "prod 0/1 Needs approval" in stages(page), 30)
+
+    def found(words):
+        page.fill("#placement-filter", words)
+        return [each.partition("/")[2] for each in page.texts("#grid .name")]
+
+    expected = {
+        "team=money": ["gated"],
+        "Needs approval": ["gated"],
+        "failed": ["taken"],
+        "drifted": ["edited"],
+        "ready": ["edited"],
+        "not ready member-2": ["gated"],
+        "canary": ["gated"],
+        "nothing(": [],
+    }
+    assert {words: found(words) for words in expected} == expected
+    found("")
+    page.fill("#cluster-filter", "drifted")
+    assert page.texts("#grid .cluster") == page.texts("#cards h3") == ["member-2"]
+
+    found("gated")
+    assert f"gated -n {name} --token" in page.text("#rollouts .command code")
+    assert "Nothing was approved" in run_in_a_new_shell(page.text("#rollouts .why code") + " --dry-run")
+    page.click("#rollouts .copy")
+    eventually(lambda: page.text("#rollouts .copy") != "Copy")
+    page.fill("#cluster-filter", Keys.CONTROL + "v")
+    assert "Approved." in run_in_a_new_shell(page.value("#cluster-filter"))
+    eventually(lambda: page.text("#grid .badge") == "Ready", 30)
+
+
 def test_the_address_holds_the_view(fleet, page, visit, name):
     visit()
     fleet.place(name, config_map("flags", name), on=["member-1"])
@@ -154,13 +196,14 @@ def test_drift_sorts_first_and_the_focus_returns_to_a_cell_that_moved(
     visit()
     apps = [f"app-{number:02}" for number in range(30)]
     for app in apps:
-        team_placement(config_map(app, name), on=["member-1"], **KEEP_DRIFT)
+        team_placement(config_map(app, name), on=["member-1"], **REPORT_EXTRAS)
     eventually(
         lambda: "of 30" in page.text("#row-pager") and page.texts("#grid .badge") == ["Ready"] * 25, 90
     )
     page.click(cell(f"{name}/app-24", "member-1"))
-    fleet.member("member-1").patch("ConfigMap", "app-28", {"data": {"key": "other"}}, name)
+    fleet.member("member-1").patch("ConfigMap", "app-28", {"data": {"extra": "1"}}, name)
     eventually(lambda: page.texts("#grid .name")[0] == f"{name}/app-28", 30)
+    assert (page.texts("#grid .badge")[0], page.texts(".cell")[0]) == ("Ready", "≠ Drifted")
     assert f"{name}/app-24" not in page.texts("#grid .name")
     page.click("dialog .title button")
     assert page.focus == f"{name}/app-24 on member-1: Available"
@@ -184,9 +227,16 @@ def test_a_stall_and_a_rollback_show_at_the_fault_with_its_pods_events_and_log(f
     eventually(lambda: page.texts(".cell") == ["member-1\n✕ Failed", "member-2\n… Waiting"])
     assert page.unreadable("header, main, .name, .cell, #rollouts article, #cards article") == []
     page.click(cell(name, "member-1"))
-    eventually(lambda: page.text("#facts .command code"))
+    eventually(lambda: "fatal: simulated failure" in page.text("#member .log"), 30)
+    eventually(lambda: "CrashLoopBackOff" in page.text("#member table"), 30)
+    assert MARKUP in page.text("#member .events") and "About-other" not in page.text("#member .events")
+    assert page.unreadable("dialog .title, #facts, #member, #explanation") == []
+    assert "fatal: simulated failure" in run_in_a_new_shell(page.text("#member .command code"))
     assert "pinned" in run_in_a_new_shell(page.text("#facts .command code") + " --dry-run")
 
+    fleet.agent("member-1").pause()
+    eventually(lambda: "No pods, events or log from member-1" in page.text("#member"), 40)
+    fleet.agent("member-1").resume()
     page.press(Keys.ESCAPE)
     page.resize(1280, 900)
     fleet.hub.patch(CRP, name, {"spec": {"strategy": {"autoRollback": True}}})
@@ -205,6 +255,10 @@ def test_a_team_is_told_what_it_cannot_see_and_reads_its_own_log(fleet, page, vi
     assert page.text("#summary") == "0 of 1 placement ready · clusters are not visible"
     assert page.text("#cards") == "Clusters are not visible to your account."
     eventually(lambda: page.texts(".cluster") == ["member-1"], 30)
+    page.click(cell(f"{name}/web", "member-1"))
+    eventually(lambda: "fatal: simulated failure" in page.text("#member .log"), 40)
+    eventually(lambda: "CrashLoopBackOff" in page.text("#member table"), 30)
+    assert "fatal: simulated failure" in run_in_a_new_shell(page.text("#member .command code"))
 
 
 def test_a_silent_agent_or_hub_is_a_warning_and_nothing_of_theirs_is_green(fleet, page, visit, name):

@@ -15,6 +15,7 @@ from pennant_cli.connections import connected
 from pennant_cli.dashboard.commands import CommandLine
 from pennant_cli.dashboard.explain import explanation
 from pennant_cli.dashboard.feed import Feed
+from pennant_cli.dashboard.inspector import Inspector, suspects_of
 from pennant_cli.errors import CliError, describe
 from pennant_cli.lookup import require_installed
 from pennant_cli.options import OneLineUsageError, key_named
@@ -72,6 +73,7 @@ async def _scope(hub: Client, home: str) -> str:
 def _application(feed: Feed, token: str) -> web.Application:
     """The token is in the path: a cookie would also go to every other server on this machine."""
     files = {f.name: f for f in resources.files("pennant_cli.dashboard.page").iterdir()}
+    inspector = Inspector(feed.hub, feed.command_line)
 
     @web.middleware
     async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -95,7 +97,14 @@ def _application(feed: Feed, token: str) -> web.Application:
         return _json(feed.picture())
 
     async def cell(request: web.Request) -> web.Response:
-        return _json(feed.cell(*_subject(request)))
+        key, cluster = _subject(request)
+        found = feed.cell(key, cluster)
+        return _json(found and found | {"inspectable": bool(suspects_of(feed.placement(key), found))})
+
+    async def member(request: web.Request) -> web.Response:
+        """The request names only a cell. What is asked of the member follows from that cell's status."""
+        key, cluster = _subject(request)
+        return _json(await inspector.look(cluster, suspects_of(feed.placement(key), feed.cell(key, cluster))))
 
     async def explain(request: web.Request) -> web.Response:
         try:
@@ -121,6 +130,7 @@ def _application(feed: Feed, token: str) -> web.Application:
         "/": asset,
         "/fleet": fleet,
         "/cell": cell,
+        "/member": member,
         "/explain": explain,
         "/{name}": asset,
     }

@@ -1,5 +1,6 @@
 // The drill-down: one placement, or one placement on one cluster. It follows the fleet while it is open.
 import { byId, el, get, show } from "./dom.js";
+import { refreshMember } from "./member.js";
 import { badge } from "./states.js";
 import { command, prose } from "./text.js";
 
@@ -44,6 +45,7 @@ export async function refreshDetail(fleet) {
     const entry = asked.query.cluster ? await get("cell", asked.query, 10) : row;
     if (asked !== subject || asked.turn !== turn) return;
     show(byId("facts"), entry ? facts(entry, row) : el("p", {}, "Not placed here."));
+    refreshMember(asked, entry?.inspectable, () => asked === subject);
     await explain(asked, JSON.stringify([entry, row.state, row.message]), fleet.version);
   } catch (error) {
     if (asked === subject) show(byId("explanation"), `No answer: ${error.message}`);
