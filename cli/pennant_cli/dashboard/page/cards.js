@@ -3,7 +3,7 @@ import { counted, el } from "./dom.js";
 import { badge, bar } from "./states.js";
 import { ago, prose } from "./text.js";
 
-const round = (number) => number.toLocaleString("en", { maximumFractionDigits: 1 });
+const round = new Intl.NumberFormat("en", { maximumFractionDigits: 1 }).format;
 const facts = ({ version, nodes }) =>
   [version, nodes && `${nodes.readyNum ?? 0} of ${counted(nodes.totalNum ?? 0, "node")} ready`].filter(Boolean).join(" · ");
 const marks = ({ taints, suspended }) => [...taints, ...(suspended ? ["suspended"] : [])];

@@ -117,7 +117,9 @@ function cell(fleet, row, cluster, content) {
 }
 
 function worstFirst(fleet, clusters, placements) {
-  const ranks = Object.fromEntries(Object.entries(fleet.stateOf).map(([letter, state]) => [letter, rank(state)]));
-  const worst = ({ index }) => placements.reduce((least, row) => Math.min(least, ranks[row.cells[index]] ?? 9), 9);
+  // This looks at every cell of the fleet, so the rank of a letter is found by its code.
+  const none = rank(), ranks = new Uint8Array(128).fill(none);
+  for (const [letter, state] of Object.entries(fleet.stateOf)) ranks[letter.charCodeAt(0)] = rank(state);
+  const worst = ({ index }) => placements.reduce((least, row) => Math.min(least, ranks[row.cells.charCodeAt(index)]), none);
   return clusters.map((cluster) => [worst(cluster), cluster]).sort((a, b) => a[0] - b[0]).map((pair) => pair[1]);
 }

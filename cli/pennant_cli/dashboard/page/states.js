@@ -10,6 +10,7 @@ const TONES = {
   good: ["Available", "Ready", "Complete"],
 };
 const ORDER = [...Object.keys(TONES), "none"];
+const TONE_OF = new Map(Object.entries(TONES).flatMap(([name, states]) => states.map((state) => [state, name])));
 
 export const SIGNS = {
   Failed: "✕", Stalled: "!", RolledBack: "↩", Unreachable: "⊘", Unknown: "?", Removing: "−", Drifted: "≠",
@@ -17,7 +18,7 @@ export const SIGNS = {
 };
 
 // A state that is not listed must not sink below the healthy ones.
-export const tone = (state) => (state ? ORDER.find((name) => TONES[name]?.includes(state)) ?? "wait" : "none");
+export const tone = (state) => (state ? TONE_OF.get(state) ?? "wait" : "none");
 export const rank = (state) => ORDER.indexOf(tone(state));
 export const words = (state) => state.replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
 export const badge = (state) => el("span", { class: `badge ${tone(state)}` }, words(state));
