@@ -243,3 +243,27 @@ def test_a_webhook_or_an_api_service_outside_an_envelope_is_pointed_to_wrap(lint
 def test_each_type_of_override_rule_is_checked(lint, rule, words):
     start = OVERRIDE.partition("      - clusterSelector")[0]
     assert words in lint(f"{start}      - {{clusterSelector: {{}}, {rule}}}")[1]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (
+            PLACEMENT + "  strategy: {windows: [{schedule: '0 25 * * *', durationMinutes: 5}]}\n",
+            "the schedule '0 25 * * *' has a bad hour",
+        ),
+        (
+            "apiVersion: pennant.dev/v1beta1\nkind: MemberCluster\nmetadata: {name: a}\n"
+            "spec: {timeZone: Berlin}\n",
+            "the time zone 'Berlin' is not known",
+        ),
+        (
+            "apiVersion: v1\nkind: Namespace\n"
+            "metadata: {name: a, annotations: {pennant.dev/require-approval: 'true'}}\n",
+            "'true' is not a selector of clusters",
+        ),
+    ],
+)
+def test_a_bad_window_or_selector_of_approvers_is_an_error(lint, text, said):
+    code, output = lint(text)
+    assert code == 1 and said in output

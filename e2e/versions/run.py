@@ -33,6 +33,9 @@ def main():
     folders = [environment() / "bin", programs.find("helm").parent, programs.find("kube-apiserver").parent]
     os.environ["PATH"] = os.pathsep.join([*map(str, folders), *os.get_exec_path()])
     tests = ["e2e/test_journey.py", "e2e/versions/skew.py", "e2e/versions/test_stored_objects.py"]
+    tests.append(
+        "e2e/tenancy/test_approvers.py::test_only_an_approver_releases_a_revision_and_the_history_names_them"
+    )
     return subprocess.run([folders[0] / "pytest", *tests, *sys.argv[1:]], cwd=CHECKOUT).returncode
 
 

@@ -7,6 +7,7 @@ from pennant_hub.helm.runner import Helm
 from pennant_hub.placement.decision import Decision, decide, revisions_needed
 from pennant_hub.placement.parts import TooLarge, check_limits
 from pennant_hub.placement.plan.model import Goal, with_labels
+from pennant_hub.placement.plan.restrictions import Restrictions, window_problems
 from pennant_hub.placement.plan.schedule.request import can_move, group_of
 from pennant_hub.placement.plan.schedule.scheduler import filtered
 from pennant_hub.placement.plan.schedule.scores import scores
@@ -65,7 +66,7 @@ from pennant_hub.placement.revisions.workloads import BUILT_IN_SCALING, UNDIVIDE
 from pennant_hub.placement.status.entries import entries, worst_first
 from pennant_hub.placement.status.rows import rows_of
 from pennant_hub.placement.status.verdict import nothing_selected, unscheduled
-from pennant_hub.placement.tenancy.model import Tenancies
+from pennant_hub.placement.tenancy.model import Tenancies, parse_approval
 from pennant_hub.placement.view import PlacementView, invalid_policy, placement_view
 from pennant_hub.placement.works.reservations import selector_at
 from pennant_hub.placement.works.view import WorkSet, WorkView, by_cluster, work_view
@@ -94,6 +95,7 @@ __all__ = [
     "PlacementState",
     "PlacementView",
     "RenderError",
+    "Restrictions",
     "Revision",
     "Rules",
     "Schema",
@@ -134,6 +136,7 @@ __all__ = [
     "objects_hold",
     "omissions_in",
     "pack_chart",
+    "parse_approval",
     "patched",
     "placement_view",
     "query_of",
@@ -160,6 +163,7 @@ __all__ = [
     "variables_in",
     "variables_of",
     "why_never_placed",
+    "window_problems",
     "with_defaults_noted",
     "with_labels",
     "work_view",

@@ -21,7 +21,7 @@ spec:
   validations:
     - expression: >-
         ['pennant.dev/allowed-clusters', 'pennant.dev/service-account', 'pennant.dev/allow-join',
-         'pennant.dev/allowed-chart-repositories'].all(key,
+         'pennant.dev/allowed-chart-repositories', 'pennant.dev/require-approval'].all(key,
           key in variables.before
             ? key in variables.after && variables.after[key] == variables.before[key]
             : !(key in variables.after))
@@ -29,8 +29,8 @@ spec:
       reason: Forbidden
       message: >-
         only someone who may create ClusterResourcePlacements can change the annotations
-        pennant.dev/allowed-clusters, pennant.dev/service-account, pennant.dev/allow-join and
-        pennant.dev/allowed-chart-repositories; ask the fleet's admin
+        pennant.dev/allowed-clusters, pennant.dev/service-account, pennant.dev/allow-join,
+        pennant.dev/allowed-chart-repositories and pennant.dev/require-approval; ask the fleet's admin
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -50,3 +50,19 @@ rules:
   - apiGroups: [pennant.dev]
     resources: [virtualclusters]
     verbs: [get, list, watch]
+---
+# It extends no other role, so that no team has it by default and a namespace's admin cannot grant it.
+# An approval is an annotation, which is why it has `patch`.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: pennant-approver
+  labels: {{- include "pennant-hub.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [pennant.dev]
+    resources: [resourceplacements, clusterresourceplacements]
+    verbs: [get, list, watch, patch, approve]
+  # To see what a revision changes.
+  - apiGroups: [pennant.dev]
+    resources: [resourcesnapshots, clusterresourcesnapshots]
+    verbs: [get, list, watch]

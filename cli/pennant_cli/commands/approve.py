@@ -16,7 +16,7 @@ from pennant_cli.target import hub_target
 @click.option("--virtual-cluster", metavar="NAME", help="In place of a placement: this VirtualCluster.")
 @click.option("--token", "tokens", multiple=True, metavar="TOKEN", help="Only this, as --dry-run shows it.")
 @click.option("--dry-run", is_flag=True, help="Show what waits, and approve nothing.")
-@click.option("-y", "--yes", is_flag=True, help="On a terminal, do not ask before a removal or a restore.")
+@click.option("-y", "--yes", is_flag=True, help="On a terminal, do not ask first.")
 def approve(
     placement: str | None,
     namespace: str | None,
@@ -29,7 +29,8 @@ def approve(
 ) -> None:
     """Let a stage start, a held removal go ahead, or a restored hub change the members.
 
-    It shows what waits and approves only that, never a later revision or removal.
+    It also releases a revision to the clusters that need an approver, and lets one through a closed
+    window. It shows what waits and approves only that, never a later revision or removal.
 
     \b
     Examples:

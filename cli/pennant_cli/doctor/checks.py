@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from rich.text import Text
 
 from pennant_cli.connections import connected
-from pennant_cli.doctor import installation, leftovers, members
+from pennant_cli.doctor import installation, leftovers, members, restrictions
 from pennant_cli.doctor.hub_state import Finding, HubState
 from pennant_cli.lookup import require_installed
 from pennant_cli.operations.text import line, styled
@@ -25,6 +25,7 @@ _CHECKS: dict[str, Check] = {
     "RBAC": installation.rights,
     "Heartbeats": members.heartbeats,
     "Credentials": members.credentials,
+    "Windows and approvers": restrictions.windows_and_approvers,
     "Virtual clusters": members.virtual_clusters,
     "Deletions": leftovers.deletions,
     "Orphans": leftovers.orphans,

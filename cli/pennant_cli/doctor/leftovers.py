@@ -75,7 +75,8 @@ async def placements(state: HubState) -> AsyncIterator[Finding]:
     for placement in await state.placements():
         standing, key = of_placement(placement), key_of(placement)
         is_broken = standing.state in ("Stalled", "Failing")
-        is_ailing = standing.state == "Waiting" or has_known_cause(standing.message)
+        is_waiting = standing.state == "Waiting" and standing.reason != "WindowClosed"
+        is_ailing = is_waiting or has_known_cause(standing.message)
         if (is_broken or is_ailing) and not is_terminating(placement):
             has_pod = (
                 has_known_cause(standing.message) and standing.reason != "RolledBack"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pennant_cli.files.document import Document, FileError, dotted, title_of
+from pennant_cli.lint.approvals import approval_findings
 from pennant_cli.lint.catalog import BuiltIns, own_schema
 from pennant_cli.lint.findings import Finding, Severity
 from pennant_cli.lint.metadata import metadata_findings
@@ -72,7 +73,7 @@ class Linter:
     def check(self, obj: Obj) -> list[Finding]:
         """For an object with a string `apiVersion` and `kind`."""
         findings = [f.under(("metadata",)) for f in validate(obj.get("metadata"), self.built_ins.metadata)]
-        findings = findings or [*metadata_findings(obj), *ordering_findings(obj)]
+        findings = findings or [*metadata_findings(obj), *ordering_findings(obj), *approval_findings(obj)]
         is_named = all(finding.severity != "error" for finding in findings)
         body = {key: value for key, value in obj.items() if key not in _NOT_FOR_THE_USER}
         findings += self._body(body | {"metadata": obj["metadata"] if is_named else {"name": ""}})

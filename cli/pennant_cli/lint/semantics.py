@@ -7,8 +7,10 @@ from pennant_cli.files.document import FieldPath
 from pennant_cli.lint.findings import Finding
 from pennant_cli.lint.moves import move_findings
 from pennant_common.api import resources
+from pennant_common.api.cluster import MemberClusterSpec
 from pennant_common.api.override import OverrideRule
 from pennant_common.api.policy import Policy
+from pennant_common.api.strategy import Strategy
 from pennant_common.kinds.builtin import built_in
 from pennant_common.kinds.checks import problems_of
 from pennant_common.kube.objects import Identity, Obj, dig, namespace_of
@@ -26,6 +28,7 @@ from pennant_hub.preview import (
     patched,
     unwrap,
     variables_of,
+    window_problems,
 )
 
 
@@ -33,6 +36,8 @@ def _placement(obj: Obj) -> Iterator[Finding]:
     if problem := invalid_policy(Policy.parse(obj["spec"].get("policy"))):
         yield Finding(("spec", "policy", "affinity"), problem)
     yield from move_findings(obj["spec"])
+    for path, problem in window_problems(Strategy.parse(obj["spec"].get("strategy")).windows or ()):
+        yield Finding(("spec", "strategy", *path), problem)
     if why := Rules().namespace_exclusion(namespace_of(obj)):
         yield Finding(("metadata", "namespace"), f"{why}; use another namespace")
     for index, selector in enumerate(obj["spec"]["resourceSelectors"]):
@@ -42,6 +47,12 @@ def _placement(obj: Obj) -> Iterator[Finding]:
         if obj["kind"] == resources.PLACEMENTS.kind and built_in(identity.group_kind).cluster_scoped:
             message = f"{identity.kind} is cluster-scoped; select it in a ClusterResourcePlacement"
             yield Finding(("spec", "resourceSelectors", index, "kind"), message)
+
+
+def _cluster(obj: Obj) -> Iterator[Finding]:
+    spec = MemberClusterSpec.parse(obj.get("spec"))
+    for path, problem in window_problems(spec.windows or (), spec.time_zone):
+        yield Finding(("spec", *path), problem)
 
 
 def _override(obj: Obj) -> Iterator[Finding]:
@@ -117,6 +128,7 @@ def _profile(obj: Obj) -> Iterator[Finding]:
 _CHECKS: dict[Resource, Callable[[Obj], Iterator[Finding]]] = {
     resources.CLUSTER_PLACEMENTS: _placement,
     resources.PLACEMENTS: _placement,
+    resources.MEMBER_CLUSTERS: _cluster,
     resources.CLUSTER_OVERRIDES: _override,
     resources.OVERRIDES: _override,
     resources.CLUSTER_ENVELOPES: _envelope,

@@ -16,7 +16,7 @@ from pennant_cli.operations.barrier import fresh_placement
 from pennant_cli.operations.history import compare, summary_lines
 from pennant_cli.operations.placements import kind_of, require_placement
 from pennant_cli.operations.text import line, sentence, styled
-from pennant_cli.preview.archive import Archive
+from pennant_cli.preview.archive import Archive, Contents
 from pennant_cli.preview.hub_state import hub_keys
 from pennant_cli.target import Target
 from pennant_cli.wait import retry_on_conflict
@@ -37,10 +37,13 @@ from pennant_common.kube.objects import (
     uid_of,
 )
 from pennant_common.kube.resources import Resource
+from pennant_common.protocol.approvals import POLICY, Record, format_records, needs_approver, parse_records
 from pennant_common.protocol.reasons import some
 from pennant_hub.stored import Unreadable
 
 _TOKENS_KEPT = 256  # a stage's token must last as long as its revision is rolling out
+_RECORDS_KEPT = 128
+_WHO_AM_I = Resource("authentication.k8s.io", "v1", "selfsubjectreviews", "SelfSubjectReview", False)
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,10 @@ class Request:
     description: list[Text]
     removes: bool
     """Whether granting it may remove or overwrite something on members."""
+    nonce: str | None = None
+    """With it, the approval can name who gave it."""
+    is_left_out: bool = False
+    """It is shown, and not granted."""
 
 
 async def placement_requests(at: Target, key: Key, tokens: Collection[str], dry_run: bool) -> list[Request]:
@@ -64,22 +71,45 @@ async def placement_requests(at: Target, key: Key, tokens: Collection[str], dry_
         if not pending:
             now = summaries.of_placement(placement)
             raise CliError(f"nothing waits for approval; {sentence(str(key), *now).plain}")
+        # Whoever approves a stage does not mean to open a window as well.
+        only_windows = bool(tokens) or all(each["type"] == "Window" for each in pending)
         return [
-            Request(kind_of(key), key, a["token"], await _describe(hub, placement, a), a["type"] != "Stage")
-            for a in pending
-            if not tokens or a["token"] in tokens
+            await _request(hub, placement, each, is_left_out=each["type"] == "Window" and not only_windows)
+            for each in pending
+            if not tokens or each["token"] in tokens
         ]
+
+
+async def _request(hub: Client, placement: Obj, approval: Obj, *, is_left_out: bool) -> Request:
+    key, token = key_of(placement), approval["token"]
+    if is_left_out:
+        note = styled(f"Not included: {approval['message']}. For that, add --token {token}", "dim")
+        return Request(kind_of(key), key, token, [note], False, is_left_out=True)
+    description = await _describe(hub, placement, approval)
+    return Request(kind_of(key), key, token, description, approval["type"] != "Stage", approval.get("nonce"))
 
 
 async def _describe(hub: Client, placement: Obj, approval: Obj) -> list[Text]:
     lines = [heading_of(approval["type"], approval["message"], approval["token"])]
     rollout = dig(placement, "status", "rollout", default={})
     before, target = RolloutStatus.parse(rollout).last_available, rollout.get("targetRevision")
-    if approval["type"] == "Stage" and before is not None and target is not None:
+    if approval["type"] in ("Release", "Window"):
+        before = _oldest_revision(placement)
+    elif approval["type"] != "Stage" or before is None:
+        return lines
+    if target is not None:
         with suppress(Forbidden, Unreadable):
             archive = await Archive.of(hub, key_of(placement), await hub_keys(hub))
-            lines += summary_lines(*compare(await archive.contents(before), await archive.contents(target)))
+            old = Contents([], []) if before is None else await archive.contents(before)
+            lines += summary_lines(*compare(old, await archive.contents(target)))
     return lines
+
+
+def _oldest_revision(placement: Obj) -> int | None:
+    """None if a cluster has no copy yet: a revision that has run elsewhere is still all new to that one."""
+    entries = dig(placement, "status", "placementStatuses", default=())
+    given = [each.get("observedResourceIndex") for each in entries]
+    return None if None in given else min(map(int, given), default=None)
 
 
 def heading_of(type_: str, message: str, token: str) -> Text:
@@ -118,15 +148,54 @@ def _work_request(kind: Resource, work: Obj) -> Request | None:
 
 async def grant(at: Target, requests: list[Request]) -> None:
     async with connected(at, "hub") as hub:
-        for request in requests:
-            await retry_on_conflict(partial(_grant, hub, request))
+        user = await _own_name(hub) if any(request.nonce for request in requests) else None
+        # What the caller may grant is granted, even if the rest then takes an approver.
+        granting = sorted((r for r in requests if not r.is_left_out), key=lambda r: needs_approver(r.token))
+        for number, request in enumerate(granting):
+            try:
+                await retry_on_conflict(partial(_grant, hub, request, user))
+            except CliError as error:
+                done = f"approved {some(each.token for each in granting[:number])}, but " if number else ""
+                raise CliError(f"{done}cannot approve {request.token}: {error}") from None
 
 
-async def _grant(hub: Client, request: Request) -> None:
+async def _own_name(hub: Client) -> str | None:
+    """As the API server knows the caller. A proxy in front of it may not let that be asked."""
+    with suppress(Forbidden, NotFound):
+        name: str | None = dig(await hub.create(_WHO_AM_I, {}), "status", "userInfo", "username")
+        return name
+    return None
+
+
+async def _grant(hub: Client, request: Request, user: str | None) -> None:
     kind, (namespace, name) = request.kind, request.key
     obj = await hub.get(kind, name, namespace, metadata_only=True)
-    earlier = "" if kind in (WORKS, MANIFEST_WORKS) else annotations_of(obj).get(names.APPROVED, "")
-    tokens = [*filter(None, earlier.split(",")), request.token][-_TOKENS_KEPT:]
-    annotations = {names.APPROVED: ",".join(dict.fromkeys(tokens))}
+    annotations = _annotations(obj, request, user)
     patch = {"metadata": {"resourceVersion": resource_version_of(obj), "annotations": annotations}}
-    await hub.patch(kind, name, namespace, patch)
+    try:
+        await hub.patch(kind, name, namespace, patch)
+    except Forbidden as error:
+        if f"'{POLICY}'" not in error.message:
+            raise
+        raise CliError(error.message.partition("denied request: ")[2] or error.message) from None
+
+
+def _annotations(obj: Obj, request: Request, user: str | None) -> dict[str, str]:
+    stored, token, annotations = annotations_of(obj), request.token, {}
+    if request.nonce and user:
+        records = [r for r in parse_records(stored.get(names.APPROVERS, ""), uid_of(obj)) if r.token != token]
+        annotations[names.APPROVERS] = format_records(
+            [*records, Record(token, request.nonce, user)][-_RECORDS_KEPT:]
+        )
+    if not needs_approver(token):
+        earlier = "" if request.kind in (WORKS, MANIFEST_WORKS) else stored.get(names.APPROVED, "")
+        tokens = [*filter(None, earlier.split(",")), token][-_TOKENS_KEPT:]
+        annotations[names.APPROVED] = ",".join(dict.fromkeys(tokens))
+    elif not request.nonce:
+        raise CliError(
+            f"no approver can be verified, since the admission policy {POLICY} is not in force; "
+            "run `pennant init` to restore it"
+        )
+    elif not user:
+        raise CliError("the hub does not tell your user name; check that `kubectl auth whoami` works")
+    return annotations

@@ -1,4 +1,4 @@
-"""`pennant rollout history`: what changed in each revision."""
+"""`pennant rollout history`: what changed in each revision, and who approved it."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -7,6 +7,7 @@ from rich.text import Text
 
 from pennant_cli.connections import connected
 from pennant_cli.errors import CliError
+from pennant_cli.operations.approvers import approval_lines, approvals_of
 from pennant_cli.operations.formats import emit
 from pennant_cli.operations.placements import require_placement
 from pennant_cli.operations.text import age, line, show, styled
@@ -34,6 +35,7 @@ class Entry:
     changes: list[Change]
     encrypted: list[str]
     """Objects that may have changed too, and that the caller cannot read."""
+    approvals: list[Obj]
 
 
 def compare(before: Contents, after: Contents, *, whole: bool = False) -> tuple[list[Change], list[str]]:
@@ -70,7 +72,8 @@ async def _entries(archive: Archive, placement: Obj, only: int | None) -> list[E
         contents = await archive.contents(index)
         created, marks = archive.history.whole[index].created, _marks(placement, index)
         changes = compare(before, contents, whole=only is not None)
-        entries.append(Entry(index, created, marks, len(contents.objects), since, *changes))
+        approvals = approvals_of(placement, index)
+        entries.append(Entry(index, created, marks, len(contents.objects), since, *changes, approvals))
         before, since = contents, index
     return entries if only is None else entries[-1:]
 
@@ -94,6 +97,7 @@ def _lines(entry: Entry, whole: bool) -> Iterator[Text]:
         facts.append(f"changes since revision {entry.since}")
     marks = styled(f" ({', '.join(entry.marks)})" if entry.marks else "", "cyan")
     yield line(styled(f"Revision {entry.revision}", "bold"), marks, styled(f"  {', '.join(facts)}", "dim"))
+    yield from approval_lines(entry.approvals, 2)
     yield from summary_lines(entry.changes, entry.encrypted, whole=whole)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
+from pennant_cli.operations.approvers import approval_lines, approvals_of, pending_lines
 from pennant_cli.operations.summaries import Standing
 from pennant_cli.operations.tables import policy_of, revision_of
 from pennant_cli.operations.text import Cell, columns, line, sentence, state, styled
@@ -22,6 +23,7 @@ def overview(placement: Obj, now: Standing, *, wide: bool = False) -> list[Text]
         cluster_table(placement),
         _details(placement, wide),
         _objects(placement) if wide else [],
+        approval_lines(approvals_of(placement, dig(placement, "status", "rollout", "targetRevision"))),
         list(next_steps(placement)),
     )
     return [text for section in sections if section for text in (Text(), *section)][1:]
@@ -50,9 +52,7 @@ def cluster_table(placement: Obj, most: int = 100) -> list[Text]:
 
 def next_steps(placement: Obj) -> Iterator[Text]:
     name, strategy = argument(key_of(placement)), dig(placement, "spec", "strategy", default={})
-    for approval in dig(placement, "status", "pendingApprovals", default=()):
-        yield line(styled("Waits for approval: ", "yellow"), approval["message"])
-        yield line(f"  pennant approve {name}")
+    yield from pending_lines(placement)
     for type_ in ("Divided", "Mirrored"):
         if (found := conditions.current(placement, type_)) and found["status"] == "False":
             yield line(styled(f"Not {type_.lower()}: ", "yellow"), found.get("message", ""))

@@ -12,7 +12,9 @@ _STATES = {
     "Soaking": "Soaking",
     "ApplyFailed": "Failing",
 }
-_STATES |= dict.fromkeys(("Unfulfilled", "NothingSelected", "ObjectNotFound", "Stale"), "Waiting")
+_STATES |= dict.fromkeys(
+    ("Unfulfilled", "NothingSelected", "ObjectNotFound", "Stale", "WindowClosed"), "Waiting"
+)
 
 
 class Standing(NamedTuple):

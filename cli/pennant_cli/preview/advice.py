@@ -10,6 +10,7 @@ _APPROVE = "Run `pennant approve {placement}`."
 _HEALTH = "See `pennant get clusters {cluster}`, and the agent's log on that cluster."
 _ADVICE = {
     "Affinity": "Label it (`kubectl label membercluster {cluster} KEY=VALUE`), or widen the affinity.",
+    "ApprovalPolicyMissing": "An admin can restore the policy with `pennant init`.",
     "ApplyFailed": "Correct the object on the hub, or clear its way on the member. The agent retries.",
     "Capacity": "Free or add capacity there, or lower the workload's requests.",
     "ChartFailed": "Correct the chart or its values. The cluster keeps what it has until then.",
@@ -20,6 +21,7 @@ _ADVICE = {
     "Evicting": "The move ends when the new copy is available. Removing its cause cancels it.",
     "FailoverFrozen": "Check the hub's own network first. `pennant drain {cluster}` moves it regardless.",
     "InsufficientCapacity": "Add capacity or clusters, or lower the replicas or their requests.",
+    "InvalidWindow": "Correct that field. Until then, no change starts on the clusters that it concerns.",
     "KeptChoice": "`pennant rebalance {placement}` chooses again.",
     "Handover": "Let the other placement's rollout reach this cluster.",
     "HasVolumes": "Set spec.policy.moveVolumes, if the new copy may start with empty volumes.",
@@ -60,6 +62,7 @@ _ADVICE = {
     "Spread": "Give it the topology label, raise maxSkew, or use whenUnsatisfiable: ScheduleAnyway.",
     "Taint": "Remove the taint from the MemberCluster, or add a toleration to spec.policy.",
     "WaitingForDependents": "Remove the dependent first, or take this placement out of its dependsOn.",
+    "WindowClosed": "Wait, or let this revision through with `pennant approve {placement}`.",
 }
 _UNAVAILABLE = ("NotAvailable", "ObjectFailed", "HookFailed", "ProgressDeadlineExceeded", "RollingOut")
 _HAS_LOG = ("exited", "keeps exiting", "was OOMKilled", "fails its", "is running", "has not ended")

@@ -11,7 +11,7 @@ from pennant_cli.errors import CliError
 from pennant_cli.files.document import Document
 from pennant_cli.lint.reach import intercepts_on_hub, never_placed
 from pennant_cli.operations.placements import kind_of, readable_placements
-from pennant_cli.preview import charts, team
+from pennant_cli.preview import charts, restrictions, team
 from pennant_cli.preview.affected import may_concern
 from pennant_cli.preview.changes import Change, changes_between
 from pennant_cli.preview.handovers import with_handovers
@@ -23,7 +23,7 @@ from pennant_cli.preview.proposal import Proposal, propose
 from pennant_cli.target import Target
 from pennant_common.api import resources
 from pennant_common.api.base import describe_invalid
-from pennant_common.api.names import ALLOWED_CLUSTERS, GROUP, SERVICE_ACCOUNT
+from pennant_common.api.names import ALLOWED_CLUSTERS, GROUP, REQUIRE_APPROVAL, SERVICE_ACCOUNT
 from pennant_common.api.placement_status import PendingApproval
 from pennant_common.kinds.registry import Registry
 from pennant_common.kube.objects import (
@@ -65,6 +65,7 @@ from pennant_hub.preview import (
 from pennant_hub.stored import view_of
 
 _NOT_PREVIEWED = (resources.WORKS, resources.MANIFEST_WORKS, resources.LEGACY_PLACEMENTS)
+_LIMITS = (ALLOWED_CLUSTERS, REQUIRE_APPROVAL, SERVICE_ACCOUNT)
 _NO_WORKS = (
     "you may not list Works, so the clusters come from each placement's status, and neither the order nor "
     "what a member keeps is shown"
@@ -178,6 +179,7 @@ class _Planner:
             found = predict(before, after, forecast(goal, after.env, after.works), whole=self._whole)
         else:
             found = team.predict(before, after, goal)
+            found = replace(found, notes=[*found.notes, *restrictions.notes(after, goal, found)])
         changing = {name for group in found.groups for name in group.clusters} - {*found.lost}
         return replace(
             found, problems=[*found.problems, *self._results.problems(after, goal, sorted(changing))]
@@ -287,7 +289,8 @@ class _Planner:
             if held and found.steps
             else []
         )
-        return replace(found, steps=[*hold, *found.steps])
+        waits = restrictions.deletion_steps(placed, found) if found.groups else []
+        return replace(found, steps=[*hold, *waits, *found.steps])
 
     @property
     def not_previewed(self) -> list[str]:
@@ -317,7 +320,7 @@ class _Planner:
 def _essence(obj: Obj) -> Obj:
     """A Namespace's limits do not travel to members, but decide what does."""
     stripped = as_written(with_defaults_noted(strip(obj), obj))
-    limits = {k: v for k, v in annotations_of(obj).items() if k in (ALLOWED_CLUSTERS, SERVICE_ACCOUNT)}
+    limits = {k: v for k, v in annotations_of(obj).items() if k in _LIMITS}
     if not limits or obj["kind"] != NAMESPACES.kind:
         return stripped
     return stripped | {"metadata": stripped["metadata"] | {"annotations": annotations_of(stripped) | limits}}

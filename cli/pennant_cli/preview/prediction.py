@@ -67,7 +67,8 @@ def predict(before: LivePlacement, after: LivePlacement, future: Forecast, *, wh
             for name in changing
             if _is_deaf(after, name)
         },
-        problems=sorted({row.render_error for row in rows if row.render_error}),
+        problems=sorted({row.render_error for row in rows if row.render_error})
+        + ([invalid.why.message] if (invalid := future.end.plan.restricted.invalid) else []),
         notes=([shortfall.message] if shortfall else []) + _moves_to_come(future),
     )
 

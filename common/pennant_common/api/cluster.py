@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from pennant_common.api.base import Condition, Count, Model, Object, Quantity, Timestamp, rules
+from pennant_common.api.window import TimeZone, Window
 
 
 class Taint(Model):
@@ -87,6 +88,10 @@ class MemberClusterSpec(Model):
     """Whether placed objects stay on the member when it leaves."""
     suspend: bool = False
     """The agent reports drift and changes nothing."""
+    time_zone: TimeZone | None = None
+    """The zone of each window that names none, such as `Europe/Berlin`. Absent: UTC."""
+    windows: Annotated[list[Window], Field(max_length=20)] | None = None
+    """When any placement may start a change on the cluster. Rollbacks, failover and repairs go on."""
     hosted: Hosted | None = None
     """Set for hosted import. It cannot be added to a cluster, or taken from it."""
     host_tenure: HostTenure | None = None

@@ -51,6 +51,8 @@ WITHDRAW_ORPHAN = "Orphan"
 # On a placement: the tokens of `status.pendingApprovals` that were granted, split by commas.
 # On a Work: `<uid>/<generation>`, which releases a hold after a hub restore.
 APPROVED = "pennant.dev/approved"
+# On a placement: a line `TOKEN NONCE USER` for each approval, which an admission policy checks.
+APPROVERS = "pennant.dev/approvers"
 
 # On a placement: any new value makes the hub read the selected objects afresh, and then echo
 # the value in `status.observedSync`.
@@ -73,6 +75,8 @@ HUB_NO_PODS = "pennant.dev/no-pods"
 # ServiceAccount that applies its objects on members. Either opens the members' namespace to them.
 ALLOWED_CLUSTERS = "pennant.dev/allowed-clusters"
 SERVICE_ACCOUNT = "pennant.dev/service-account"
+# On a hub Namespace: a label selector of the clusters on which a change of its objects needs an approver.
+REQUIRE_APPROVAL = "pennant.dev/require-approval"
 # On a hub Namespace: the repositories that its ChartReleases may fetch from, split by commas.
 ALLOWED_REPOSITORIES = "pennant.dev/allowed-chart-repositories"
 

@@ -193,12 +193,30 @@ class RolloutStatus(Model):
 class PendingApproval(Model):
     """Something that waits for `pennant approve`."""
 
-    type: Literal["Stage", "Removal", "Restore"]
+    type: Literal["Stage", "Removal", "Restore", "Release", "Window"]
     """What waits."""
     token: str
-    """Grants it when added to the placement's `pennant.dev/approved` annotation."""
+    """Grants it when added to the placement's `pennant.dev/approved` annotation. One that starts with
+    `approver:` counts only in `pennant.dev/approvers`, and takes the verb `approve`."""
     message: str
     """What approving would do."""
+    nonce: str | None = None
+    """For the line `TOKEN NONCE USER` in `pennant.dev/approvers`. Absent while none can be verified."""
+
+
+class Approval(Model):
+    """An approval that was given."""
+
+    token: str
+    """Its token."""
+    revision: int | None = None
+    """The revision that was being rolled out."""
+    message: str | None = None
+    """What it allowed."""
+    approver: str | None = None
+    """Who gave it. Absent unless the API server has verified the name."""
+    time: Timestamp | None = None
+    """When the hub saw it."""
 
 
 class PlacementStatus(Model):
@@ -225,3 +243,7 @@ class PlacementStatus(Model):
     """The state of the rollout."""
     pending_approvals: list[PendingApproval] | None = None
     """What waits for `pennant approve`."""
+    approvals: list[Approval] | None = None
+    """The last 40 approvals that took the verb `approve`, and the last 40 others, oldest first."""
+    next_window: Timestamp | None = None
+    """When the first window opens that a change waits for."""

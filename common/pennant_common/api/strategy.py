@@ -8,6 +8,7 @@ from pydantic import Field
 
 from pennant_common.api.applying import ApplyStrategy, ReportBackStrategy
 from pennant_common.api.base import Count, IntOrPercent, LabelSelector, Model, rules
+from pennant_common.api.window import PlacementWindow
 
 
 def _is_zero(field: str) -> str:
@@ -74,6 +75,8 @@ class Strategy(Model):
     """How many clusters a change may disturb at once."""
     stages: Stages | None = None
     """The order of the rollout. Clusters in no stage go last."""
+    windows: Annotated[list[PlacementWindow], Field(max_length=20)] | None = None
+    """When changes may start on a cluster, besides the windows of its MemberCluster."""
     progress_deadline_seconds: Annotated[int, Field(ge=1, le=2**31 - 1)] = 600
     """How long a cluster may take to become Available before the placement is Stalled."""
     auto_rollback: bool = False

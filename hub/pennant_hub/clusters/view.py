@@ -9,6 +9,7 @@ import orjson
 from pennant_common.api import conditions, names
 from pennant_common.api.cluster import MemberClusterSpec, Pinned, Taint
 from pennant_common.api.virtual import VIRTUAL_CLUSTER
+from pennant_common.api.window import Window
 from pennant_common.kube import objects
 from pennant_common.kube.objects import Obj
 from pennant_common.kube.quantity import parse_quantity
@@ -49,6 +50,8 @@ class ClusterView:
     nodes_lost_at: float | None = None  # since when none of its nodes is Ready
     leaving: bool = False
     suspended: bool = False
+    windows: tuple[Window, ...] = field(default=(), kw_only=True)
+    time_zone: str | None = field(default=None, kw_only=True)
     cluster_id: str | None = None
     public_key: str | None = None
     properties: dict[str, Decimal] = field(default_factory=dict)
@@ -91,6 +94,8 @@ def view_of(obj: Obj) -> ClusterView:
         else None,
         leaving=objects.is_terminating(obj),
         suspended=spec.suspend,
+        windows=tuple(spec.windows or ()),
+        time_zone=spec.time_zone,
         cluster_id=identity.cluster_id if identity else None,
         public_key=identity.public_key if identity else None,
         properties=_numbers(status.get("properties") or {}),

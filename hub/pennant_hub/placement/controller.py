@@ -12,6 +12,7 @@ from pennant_common.protocol.reasons import Why, some
 from pennant_common.runtime.controller import DONE, Controller, Result
 from pennant_common.runtime.queue import Priority
 from pennant_hub.context import Hub
+from pennant_hub.placement.approval_policy import ApprovalPolicy
 from pennant_hub.placement.deletion import Deletion
 from pennant_hub.placement.delivery import RECHECK_SECONDS, Delivery
 from pennant_hub.placement.fleet import FleetState
@@ -54,9 +55,16 @@ class PlacementReconciler:
         self._listed_by = hub.clock.monotonic() + hub.manager.cache_sync_timeout
         dispatcher = Dispatcher(self.works, options.write_concurrency)
         self._deletion = Deletion(
-            self._fleet, self.works, self.snapshots, dispatcher, collateral, self._reviser.charts
+            self._fleet,
+            self.works,
+            self.snapshots,
+            dispatcher,
+            collateral,
+            self._reviser.charts,
+            self.tenancy,
         )
-        self._status = StatusWriter(hub, self.placements)
+        self._approval_policy = ApprovalPolicy(hub, self.wake)
+        self._status = StatusWriter(hub, self.placements, self._approval_policy)
         self._seen: set[Key] = set()
         """Those whose objects this process has compared with their latest revision."""
         self._mirror = mirror.install(hub, self.wake)
@@ -111,6 +119,7 @@ class PlacementReconciler:
         placement = self.placements.get(key)
         if placement and not self.works.informer.synced:
             return await self._wait_for_works(placement)
+        placement = placement and await self._approval_policy.verified(placement)
         if placement is None or placement.terminating:
             return await self._finalize(key, placement)
         if placement.invalid:
@@ -190,6 +199,8 @@ class PlacementReconciler:
         self._seen.discard(key)
         if placement is None or not placement.has_finalizer:
             self._status.forget(key)
+            self._approval_policy.forget(key)
+            self._deletion.forget(key)
             self._fleet.claims.drops_nothing(key)
             return DONE
         if waiting := await self._deletion.advance(placement):

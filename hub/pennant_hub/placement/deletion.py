@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from pennant_common.api import names
 from pennant_common.api.placement_status import PendingApproval
-from pennant_common.kube.objects import Identity
+from pennant_common.kube.objects import Identity, Key
 from pennant_common.protocol.reasons import Why, counted, some
 from pennant_hub.placement.delivery import CLAIMS_SECONDS, RECHECK_SECONDS
 from pennant_hub.placement.fleet import FleetState
 from pennant_hub.placement.plan.holds import claimed, handover_hold, handover_token
+from pennant_hub.placement.plan.restrictions import Restrictions
 from pennant_hub.placement.problem import Problem
 from pennant_hub.placement.revisions.charts.source import ChartSource
 from pennant_hub.placement.revisions.collateral import Collateral
@@ -19,6 +21,7 @@ from pennant_hub.placement.revisions.snapshots.store import SnapshotStore
 from pennant_hub.placement.status.rows import Row, withdrawing
 from pennant_hub.placement.status.summary import Summary
 from pennant_hub.placement.status.verdict import failed_hooks
+from pennant_hub.placement.tenancy.source import TenancySource
 from pennant_hub.placement.view import PlacementView
 from pennant_hub.placement.works.dispatch import Dispatcher
 from pennant_hub.placement.works.orders import Annotate, Order, hook_orders, restore_hold, spent
@@ -40,11 +43,18 @@ class Deletion:
         dispatcher: Dispatcher,
         collateral: Collateral,
         charts: ChartSource,
+        tenancy: TenancySource,
     ) -> None:
         self._fleet, self._claims = fleet.clusters, fleet.claims
         self._works, self._snapshots, self._charts = works, snapshots, charts
-        self._environment = fleet.environment
+        self._environment, self._note_windows = fleet.environment, fleet.note_windows
+        self._tenancy = tenancy
+        self._restricted_at: dict[Key, float] = {}
+        """When each deletion last waited for a window or an approver. A handover's deadline starts then."""
         self._dispatcher, self._collateral = dispatcher, collateral
+
+    def forget(self, key: Key) -> None:
+        self._restricted_at.pop(key, None)
 
     async def advance(self, placement: PlacementView) -> Waiting | None:
         """What the deletion waits for, or None when the finalizer may go."""
@@ -74,7 +84,14 @@ class Deletion:
             return Waiting(
                 Summary(Problem(Why("Deleting", "its copies are about to be withdrawn"))), CLAIMS_SECONDS
             )
-        kept = {} if abandon else await self._handovers(placement, unordered)
+        restrictions = await self._restrictions(placement, unordered)
+        holding = [] if abandon else [head.cluster for head in unordered if head.revision is not None]
+        waits = {name: wait for name in holding if (wait := restrictions.wait_of(name))}
+        restricted = restrictions.waiting(waits, lambda clusters: f"remove its objects from {some(clusters)}")
+        self._note_windows(placement.key, waits)
+        free = [head for head in unordered if head.cluster not in waits]
+        handovers = {} if abandon else await self._handovers(placement, free)
+        kept = handovers | waits
         restore, released = restore_hold(placement, heads)
         orders: list[Order] = [
             *(
@@ -95,9 +112,26 @@ class Deletion:
             for name, works in sorted(copies.items())
             if works.head
         ]
-        overdue = handover_hold(placement, kept, self._environment(placement.key).now - placement.deleted_at)
-        problem = restore or overdue or failed_hooks(rows) or Problem(_waiting_for(rows))
-        return Waiting(Summary(problem, rows), RECHECK_SECONDS if kept else 30)
+        env = self._environment(placement.key)
+        if waits or any(map(env.others_await_window, handovers)):
+            self._restricted_at[placement.key] = env.now
+        since = max(placement.deleted_at, self._restricted_at.get(placement.key, 0))
+        overdue = handover_hold(placement, handovers, env.now - since)
+        problems = restore, overdue, failed_hooks(rows), restricted.invalid, *restricted.approvals
+        problem = next(filter(None, problems), None) or Problem(_waiting_for(rows))
+        recheck_in = min(RECHECK_SECONDS if handovers else 30, restricted.recheck_at - env.now)
+        return Waiting(Summary(problem, rows, next_window=restricted.opens_at), recheck_in)
+
+    async def _restrictions(self, placement: PlacementView, heads: list[WorkView]) -> Restrictions:
+        """A ClusterResourcePlacement's namespaces are known only from its clusters' revisions."""
+        key, revisions = placement.key, []
+        if not key.namespace and self._tenancy.current.any_needs_approver:
+            for index in {head.revision for head in heads if head.revision is not None}:
+                with suppress(Unreadable):
+                    revisions.append(await self._snapshots.load(key, index))
+        namespaces = frozenset(filter(None, [key.namespace])).union(*(each.namespaces for each in revisions))
+        tenancies = await self._tenancy.covering(key, namespaces if heads else frozenset())
+        return Restrictions(placement, self._fleet, self._environment(key).now, tenancies, revisions)
 
     async def _handovers(self, placement: PlacementView, heads: list[WorkView]) -> dict[str, Why]:
         """The copies that stay for now, for a placement that depends on them or is taking them over."""

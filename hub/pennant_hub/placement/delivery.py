@@ -22,6 +22,7 @@ from pennant_hub.placement.revisions.reviser import Reviser, Revisions
 from pennant_hub.placement.revisions.revision import Settings
 from pennant_hub.placement.revisions.snapshots.encryption import Unreadable
 from pennant_hub.placement.revisions.snapshots.store import SnapshotStore
+from pennant_hub.placement.status.approvals import is_unrecorded
 from pennant_hub.placement.status.summary import Summary, summarize
 from pennant_hub.placement.status.verdict import nothing_selected
 from pennant_hub.placement.status.writer import StatusWriter
@@ -154,7 +155,7 @@ class Delivery:
     async def _prepare(self, decision: Decision, summary: Summary) -> Problem | None:
         """Stores what the orders rest on. Gives what keeps them from being sent."""
         placement, plan = decision.goal.placement, decision.plan
-        if decision.must_be_stored(placement.rollout):
+        if decision.must_be_stored(placement.rollout) or (decision.orders and is_unrecorded(placement)):
             await self.status.write(placement, summary)
         self._unwritten[placement.key] = placement.uid, plan.rollout
         if plan.blamed:

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Protocol
 
 from pennant_common.kube.objects import Key
+from pennant_common.protocol.reasons import Why
 from pennant_hub.clusters.view import ClusterView
 from pennant_hub.context import Hub
 from pennant_hub.placement.claims import Claims
 from pennant_hub.placement.decision import Decision
 from pennant_hub.placement.dependencies import DependencyTracker
 from pennant_hub.placement.plan.model import Environment
+from pennant_hub.placement.plan.restrictions import WINDOW_CLOSED
 from pennant_hub.placement.plan.schedule.failover import FailoverLimits, mostly_silent
 from pennant_hub.placement.plan.schedule.request import group_of
 from pennant_hub.placement.store import PlacementStore
@@ -39,6 +42,8 @@ class FleetState:
         self._reservations = Reservations()
         self._open: dict[Key, bool] = {}
         """Placements that would take another cluster, and whether new properties could give them one."""
+        self._closed: dict[Key, set[str]] = {}
+        """The clusters on which each placement waits for a window."""
         works.informer.on_change(self._reservations.follow)
         hub.clusters.on_change(self._changed)
         hub.clusters.on_health_change(self._restart_grace)
@@ -58,6 +63,7 @@ class FleetState:
             lambda cluster: self._reservations.room(cluster, now),
             self.claims.against(key),
             self.dependencies.of(key, revised_at),
+            awaits_window=lambda other, cluster: cluster in self._closed.get(other, ()),
         )
 
     def changed(self, key: Key) -> None:
@@ -70,6 +76,7 @@ class FleetState:
         key, plan = decision.goal.placement.key, decision.plan
         is_waiting = any(why.reason == "Handover" for why in plan.step.waits.values())
         self.claims.declare(key, decision.wants(), is_waiting=is_waiting)
+        self.note_windows(key, plan.step.waits)
         if not decision.drops_objects:
             self.claims.drops_nothing(key)
         self._open.pop(key, None)
@@ -82,6 +89,11 @@ class FleetState:
             is_behind = any(group_of(policy, slot.cluster) for slot in plan.slots)
             wants_room = policy.divides or is_behind or bool(policy.cluster_affinity.preferred)
             self._open[key] = self._open.get(key) or wants_room
+
+    def note_windows(self, key: Key, waits: Mapping[str, Why]) -> None:
+        self._closed.pop(key, None)
+        if closed := {name for name, why in waits.items() if why.reason == WINDOW_CLOSED}:
+            self._closed[key] = closed
 
     def book(self, decision: Decision) -> None:
         """Must follow the decision with no await between, so that the next decision sees what it spent."""
@@ -98,6 +110,7 @@ class FleetState:
         self._reservations.set(cluster, decision.goal.placement.key, head.stamp.reservation if head else None)
 
     def forget(self, key: Key) -> None:
+        self._closed.pop(key, None)
         self._open.pop(key, None)
         self.claims.forget(key)
         self.dependencies.forget(key)

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from pennant_common.api import resources
 from pennant_common.api.base import describe_invalid
 from pennant_common.api.conditions import find, seconds_of
-from pennant_common.api.names import API_VERSION, APPROVED, FINALIZER, REBALANCE, RETRY, SYNC
+from pennant_common.api.names import API_VERSION, APPROVED, APPROVERS, FINALIZER, REBALANCE, RETRY, SYNC
 from pennant_common.api.placement import PlacementSpec
 from pennant_common.api.placement_status import RolloutStatus
 from pennant_common.api.policy import Policy
@@ -21,6 +21,7 @@ from pennant_common.kube import objects
 from pennant_common.kube.objects import Key, Obj
 from pennant_common.kube.quantity import parse_quantity
 from pennant_common.kube.resources import Resource
+from pennant_common.protocol.approvals import Record, needs_approver, parse_records
 
 _ENTRIES = "placementStatuses"
 
@@ -54,6 +55,7 @@ class PlacementView:
     """Empty where `invalid` says that it could not be read."""
     invalid: str | None
     approved: frozenset[str]
+    """Without the tokens that only an approver can grant, until they are `verified`."""
     sync: str | None
     deleted_at: float
     stored_status: StoredStatus
@@ -61,6 +63,8 @@ class PlacementView:
     """Orders for hooks."""
     rebalance: str | None = None
     """Each new value asks for one rebalance."""
+    approvers: tuple[Record, ...] = ()
+    """As the annotation claims them."""
 
     @property
     def status(self) -> Obj:
@@ -87,6 +91,20 @@ class PlacementView:
     def rollout(self) -> RolloutStatus:
         return RolloutStatus.parse(self.brief_status.get("rollout"))
 
+    def verified(self, nonce: str | None) -> PlacementView:
+        """`nonce` is that of the admission policy in force."""
+        tokens = {record.token for record in self.approvers if record.nonce == nonce}
+        return replace(self, approved=self.approved | tokens)
+
+    def verified_by_status(self) -> PlacementView:
+        """For a preview, which takes the hub's word for it."""
+        if not self.approvers:
+            return self
+        status = self.status
+        tokens = {each["token"] for each in status.get("approvals", ()) if "approver" in each}
+        tokens -= {each["token"] for each in status.get("pendingApprovals", ())}
+        return replace(self, approved=self.approved | tokens & {record.token for record in self.approvers})
+
     def with_strategy(self, **fields: object) -> PlacementView:
         strategy = self.spec.strategy.model_copy(update=fields)
         return replace(self, spec=self.spec.model_copy(update={"strategy": strategy}))
@@ -108,6 +126,8 @@ def placement_view(obj: Obj) -> PlacementView:
     except ValidationError as error:
         spec, invalid = PlacementSpec.model_construct(resource_selectors=[]), describe_invalid(error)
     annotations = objects.annotations_of(obj)
+    approvers = parse_records(annotations.get(APPROVERS, ""), objects.uid_of(obj))
+    tokens = [*map(str.strip, annotations.get(APPROVED, "").split(",")), *(each.token for each in approvers)]
     return PlacementView(
         key=objects.key_of(obj),
         uid=objects.uid_of(obj),
@@ -117,7 +137,8 @@ def placement_view(obj: Obj) -> PlacementView:
         finalizers=tuple(objects.finalizers_of(obj)),
         spec=spec,
         invalid=invalid,
-        approved=frozenset(token.strip() for token in annotations.get(APPROVED, "").split(",")),
+        approved=frozenset(token for token in tokens if token and not needs_approver(token)),
+        approvers=approvers,
         sync=annotations.get(SYNC),
         rebalance=annotations.get(REBALANCE, "")[:100] or None,
         retries=tuple(filter(None, map(str.strip, annotations.get(RETRY, "").split(",")))),

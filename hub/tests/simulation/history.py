@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from . import hub, members, moves, oracle, stored
+from . import hub, members, moves, oracle, restrictions, stored
 from .oracle import Ledger, Violation
 from .world import DEADLINE, SOAK, Content, Member, Policy, Strategy, World
 
-_WAITS_FOR_THE_USER = ("Ready", "NeedsApproval", "Paused", "Unfulfilled")
+_WAITS_FOR_THE_USER = ("Ready", "NeedsApproval", "Paused", "Unfulfilled", "WindowClosed")
 
 
 class Run(NamedTuple):
@@ -79,7 +79,8 @@ class Run(NamedTuple):
 
     def approve(self):
         world, pending = self.world, dict(map(reversed, self.world.status.approvals))
-        ledger = oracle.approving(self.ledger, world, set(pending.values()))
+        reasons = {reason for token, reason in pending.items() if not token.startswith("approver:")}
+        ledger = oracle.approving(self.ledger, world, reasons)
         return Run(world._replace(approved=world.approved.union(pending)), ledger)
 
     def drain(self, name):
@@ -93,6 +94,9 @@ class Run(NamedTuple):
 
     def rebalance(self):
         return self._with(self.world._replace(asked=self.world.asked + 1))
+
+    def restrict(self, *event):
+        return restrictions.happen(self, *event)
 
     def relabel(self, name, env):
         return self._with(self.world.with_member(name, env=env))
@@ -159,7 +163,8 @@ class Run(NamedTuple):
             if run.world.status.reason == "RolledBack":  # members were too slow, so the user pushes again
                 run = run.then(("push", "v", run.world.revisions[-1].total), "settle")
             seconds = SOAK + 2 if run.world.status.reason == "Soaking" else DEADLINE + 2
-            run = run.then("approve" if run.world.status.approvals else ("wait", seconds))
+            onward = restrictions.progress(run.world)[::-1]  # it waits for a window before it approves
+            run = run.then(*onward, "approve" if run.world.status.approvals else ("wait", seconds))
         raise Violation("Liveness", f"with healthy members it stays {run.world.status.reason}")
 
     def _check_failback(self):

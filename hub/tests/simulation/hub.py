@@ -15,25 +15,28 @@ from pennant_hub.placement.revisions.revision import Revision, Settings
 from pennant_hub.placement.revisions.snapshots.codec import revision_hash
 from pennant_hub.placement.revisions.snapshots.encryption import Keyring
 from pennant_hub.placement.status.summary import summarize
+from pennant_hub.placement.tenancy.model import NO_TENANCIES, Tenancies
 from pennant_hub.placement.view import placement_view
 from pennant_hub.placement.works.orders import Annotate, Deliver, Restamp
 from pennant_hub.placement.works.view import STAMP, by_cluster, work_view
 
 from . import stored
-from .world import Status
+from .world import PLACEMENT, Status
 
 KEY = Key("", "app")
 _KEYS = Keyring.of(Keyring.new_data())
+_GATED = Tenancies.read([stored.GATED])
 _CLAIMS = [Claim(Key("", "other"), frozenset({Identity("apps", "Deployment", "app", "web")}))]
 
 
 def decision_for(world):
+    limits = world.restrictions
     placement = _placement(
-        world.policy, world.strategy, world.generation, world.approved, world.status, world.asked
+        limits, world.policy, world.strategy, world.generation, world.approved, world.status, world.asked
     )
     revisions = {index: _revision(index, content) for index, content in enumerate(world.revisions)}
     rollout = aim(placement.rollout, placement.spec.strategy, max(revisions), revisions)
-    fleet = {m.name: _cluster(m.name, m.env, m.drained, m.silent, m.ready_since) for m in world.members}
+    fleet = {m.name: _cluster(limits, m.name, m.env, m.drained, m.silent, m.ready_since) for m in world.members}
     env = Environment(
         fleet,
         world.now,
@@ -45,7 +48,8 @@ def decision_for(world):
         ),
     )
     works = by_cluster([_work(member.work) for member in world.members if member.work])
-    return decide(Goal(placement, rollout, revisions, Settings.of(placement.spec, "hub")), env, works)
+    settings = Settings.of(placement.spec, "hub", _GATED if limits and limits.gated else NO_TENANCIES)
+    return decide(Goal(placement, rollout, revisions, settings), env, works)
 
 
 def one_pass(world):
@@ -77,8 +81,9 @@ def _carry_out(order, world):
 
 
 @lru_cache(maxsize=20_000)
-def _placement(*parts):
-    return placement_view(stored.placement(*parts))
+def _placement(limits, *parts):
+    obj = stored.placement(*parts)
+    return placement_view(stored.restricted(obj, PLACEMENT, limits) if limits else obj).verified(stored.NONCE)
 
 
 @lru_cache(maxsize=1000)
@@ -88,8 +93,9 @@ def _revision(index, content):
 
 
 @lru_cache(maxsize=1000)
-def _cluster(*parts):
-    return view_of(stored.cluster(*parts))
+def _cluster(limits, name, *parts):
+    obj = stored.cluster(name, *parts)
+    return view_of(stored.restricted(obj, name, limits) if limits else obj)
 
 
 @lru_cache(maxsize=50_000)

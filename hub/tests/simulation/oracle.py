@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from . import moves
+from . import moves, restrictions
 from .moves import Moves
 from .world import DEADLINE, STABLE_AFTER, Policy
 
@@ -22,6 +22,7 @@ class Ledger(NamedTuple):
     fewest: int = 0
     most: int = 0
     """The range of the number of clusters that has been asked for since."""
+    permits: restrictions.Permits = restrictions.Permits()
     waived: bool = False
     """The user has approved a removal since."""
     passed: frozenset[str] = frozenset()
@@ -78,6 +79,7 @@ def waited(ledger, world, seconds):
 def approving(ledger, world, reasons):
     image = {world.revisions[world.status.field("targetRevision")].image}
     return ledger._replace(
+        permits=restrictions.approving(ledger.permits, world),
         waived=ledger.waived or "RemovalHeld" in reasons,
         passed=ledger.passed | image if "NoCanary" in reasons else ledger.passed,
         released=ledger.released | image if "NeedsApproval" in reasons else ledger.released,
@@ -90,6 +92,9 @@ def check_pass(ledger, before, after):
     changes = [
         (old, new) for old, new in zip(before.members, after.members, strict=True) if old.told != new.told
     ]
+    for fault in restrictions.faults(ledger.permits, before, after):
+        raise Violation(*fault)
+    ledger = ledger._replace(permits=restrictions.after_pass(ledger.permits, after))
     for old, new in changes:
         if old.told and not new.told:
             _check_withdrawal(ledger, before, after, old)

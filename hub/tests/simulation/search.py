@@ -3,6 +3,7 @@
 import random
 from collections import deque
 
+from . import restrictions
 from .history import ready
 from .oracle import Violation
 from .world import DEADLINE, REBALANCE_AFTER, SOAK, Policy, Strategy
@@ -25,7 +26,7 @@ class Found(AssertionError):
 def disturbances(world, most_revisions=_MOST_REVISIONS):
     """What a user may do, and what may go wrong."""
     names, policy = [member.name for member in world.members], world.policy
-    events = [("pause",), ("crash",), ("wait", DEADLINE + 2)]
+    events = [("pause",), ("crash",), ("wait", DEADLINE + 2), *restrictions.disturbances(world)]
     events += [(what, name) for what in ("drain", "silence", "stick") for name in names]
     events += [("tamper", names[1]), ("claim", names[1]), ("lag", names[-1]), ("need", names[1])]
     events += [
@@ -54,7 +55,8 @@ def progress(run):
     status = run.world.status
     events = [("step", m.name) for m in run.world.members if run.step(m.name) != run]
     events += [("wait", SOAK + 2)] * any(s["state"] == "Soaking" for s in status.field("stages") or ())
-    return events + [("approve",)] * bool(status.approvals)
+    can_approve = any(token not in run.world.approved for _, token in status.approvals)
+    return events + [("approve",)] * can_approve + restrictions.progress(run.world)
 
 
 def exhaust(mode, policy, depth, only=None, prefix=()):
@@ -87,7 +89,7 @@ def exhaust(mode, policy, depth, only=None, prefix=()):
     return len(seen)
 
 
-def wander(seed, steps=40, moves=False):
+def wander(seed, steps=40, moves=False, restricted=False):
     """One random history of a fleet of up to six. Counts states. `moves` adds groups and failback."""
     rng = random.Random(seed)
     names = "abcdef"[: rng.randint(3, 6)]
@@ -105,6 +107,9 @@ def wander(seed, steps=40, moves=False):
         policy = Policy(policy.mode, (), number, "", groups, rng.random() < 0.7, rng.random() < 0.7)
         arguments = envs, policy, *arguments[2:], rng.random() < 0.15
     run, path = ready(*arguments), []
+    if restricted:
+        path += [("restrict", "begin"), *[("restrict", "gate")] * rng.randint(0, 1)]
+        run = run.then(*path)
     try:
         for _ in range(steps):
             onward = progress(run)

@@ -1,9 +1,13 @@
 """The objects that the hub's API server would hold."""
 
+from datetime import UTC, datetime
+
 import orjson
 
-from .world import APPLICATION_AFTER, DEADLINE, FAILOVER_AFTER, REBALANCE_AFTER, SOAK, STABLE_AFTER, timestamp
+from .world import APPLICATION_AFTER, DEADLINE, FREEZE, PLACEMENT, FAILOVER_AFTER, REBALANCE_AFTER, SOAK, STABLE_AFTER, timestamp
 
+NONCE = "u/policy"
+GATED = {"metadata": {"name": "app", "annotations": {"pennant.dev/require-approval": "env=prod"}}}
 _WEB = {"group": "apps", "version": "v1", "kind": "Deployment", "name": "web"}
 
 
@@ -115,6 +119,21 @@ def cluster(name, env, drained, silent, ready_since):
             "properties": {"pennant.dev/available-cpu": "100", "pennant.dev/available-memory": "100Gi"},
         },
     }
+
+
+def restricted(obj, owner, restrictions):
+    """A placement or a MemberCluster with its window. A placement also has its pin and its approvers."""
+    starts = [datetime.fromtimestamp(at, UTC) for name, at in restrictions.freezes if name == owner]
+    windows = [
+        {"type": "Deny", "schedule": f"{at:%M %H %d %m} *", "durationMinutes": FREEZE // 60} for at in starts
+    ]
+    if owner != PLACEMENT:
+        obj["spec"]["windows"] = windows
+        return obj
+    obj["spec"]["strategy"] |= {"windows": windows, "revision": restrictions.pinned}
+    lines = (f"{token} {NONCE} approver" for token in sorted(restrictions.released))
+    obj["metadata"]["annotations"]["pennant.dev/approvers"] = "\n".join(lines)
+    return obj
 
 
 def replaced(old, work, world):

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import orjson
 
 WEB = "Deployment/app/web"
+PLACEMENT, FREEZE = "(placement)", 1800
 SOAK, STABLE_AFTER, FAILOVER_AFTER, DEADLINE = 30, 120, 300, 600
 APPLICATION_AFTER, REBALANCE_AFTER, BACKOFF = 300, 400, 600
 
@@ -112,6 +113,18 @@ class Status(NamedTuple):
         return orjson.loads(self.rollout).get(name)
 
 
+class Restrictions(NamedTuple):
+    is_hostile: bool = False
+    """The team also pins revisions and forges its status."""
+    gated: bool = False
+    """The Namespace asks for an approver on the clusters with env=prod."""
+    freezes: frozenset[tuple[str, int]] = frozenset()
+    """Each cluster, or PLACEMENT, that has a Deny window, and when that begins."""
+    released: frozenset[str] = frozenset()
+    """The tokens that an approver has granted."""
+    pinned: int | None = None
+
+
 class World(NamedTuple):
     members: tuple[Member, ...]
     revisions: tuple[Content, ...]
@@ -127,6 +140,8 @@ class World(NamedTuple):
     """Images that started well and now crash."""
     asked: int = 0
     """How often the user has run `pennant rebalance`."""
+    restrictions: Restrictions | None = None
+    """None in a history without windows and approvers."""
 
     def member(self, name):
         return next(member for member in self.members if member.name == name)

@@ -756,6 +756,82 @@ spec:
                     - name
                     x-kubernetes-list-type: map
                     description: The order of the rollout. Clusters in no stage go last.
+                  windows:
+                    items:
+                      description: A recurring time in which changes may start on some of a placement's clusters,
+                        or may not.
+                      properties:
+                        type:
+                          default: Allow
+                          description: In a list with Allow windows, changes start only inside one of them. None
+                            starts in a Deny window.
+                          enum:
+                          - Allow
+                          - Deny
+                          type: string
+                        schedule:
+                          description: When it begins, in cron's five fields, such as `0 2 * * MON-FRI`.
+                          maxLength: 256
+                          minLength: 1
+                          type: string
+                        durationMinutes:
+                          description: How long it lasts.
+                          maximum: 527040
+                          minimum: 1
+                          type: integer
+                        timeZone:
+                          maxLength: 64
+                          minLength: 1
+                          type: string
+                          description: 'The zone of the schedule, such as `Europe/Berlin`. Absent: the cluster''s
+                            `spec.timeZone`, or UTC.'
+                        labelSelector:
+                          description: 'Its clusters. Absent: all.'
+                          properties:
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              type: object
+                              description: Labels that must have these values.
+                            matchExpressions:
+                              items:
+                                description: A test of one label.
+                                properties:
+                                  key:
+                                    description: The label's key.
+                                    type: string
+                                  operator:
+                                    description: How the label relates to `values`.
+                                    enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                    type: string
+                                  values:
+                                    items:
+                                      type: string
+                                    type: array
+                                    description: The values for In and NotIn.
+                                required:
+                                - key
+                                - operator
+                                type: object
+                                x-kubernetes-validations:
+                                - message: In and NotIn need values; Exists and DoesNotExist take none
+                                  rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values)
+                                    > 0)
+                              maxItems: 50
+                              type: array
+                              description: Further tests.
+                          type: object
+                      required:
+                      - schedule
+                      - durationMinutes
+                      type: object
+                    maxItems: 20
+                    type: array
+                    description: When changes may start on a cluster, besides the windows of its MemberCluster.
                   progressDeadlineSeconds:
                     default: 600
                     description: How long a cluster may take to become Available before the placement is Stalled.
@@ -1674,13 +1750,21 @@ spec:
                       - Stage
                       - Removal
                       - Restore
+                      - Release
+                      - Window
                       type: string
                     token:
-                      description: Grants it when added to the placement's `pennant.dev/approved` annotation.
+                      description: Grants it when added to the placement's `pennant.dev/approved` annotation. One
+                        that starts with `approver:` counts only in `pennant.dev/approvers`, and takes the verb
+                        `approve`.
                       type: string
                     message:
                       description: What approving would do.
                       type: string
+                    nonce:
+                      type: string
+                      description: For the line `TOKEN NONCE USER` in `pennant.dev/approvers`. Absent while none
+                        can be verified.
                   required:
                   - type
                   - token
@@ -1688,6 +1772,36 @@ spec:
                   type: object
                 type: array
                 description: What waits for `pennant approve`.
+              approvals:
+                items:
+                  description: An approval that was given.
+                  properties:
+                    token:
+                      description: Its token.
+                      type: string
+                    revision:
+                      type: integer
+                      description: The revision that was being rolled out.
+                    message:
+                      type: string
+                      description: What it allowed.
+                    approver:
+                      type: string
+                      description: Who gave it. Absent unless the API server has verified the name.
+                    time:
+                      format: date-time
+                      type: string
+                      description: When the hub saw it.
+                  required:
+                  - token
+                  type: object
+                type: array
+                description: The last 40 approvals that took the verb `approve`, and the last 40 others, oldest
+                  first.
+              nextWindow:
+                format: date-time
+                type: string
+                description: When the first window opens that a change waits for.
             type: object
         required:
         - spec

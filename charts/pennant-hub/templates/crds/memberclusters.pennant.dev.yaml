@@ -141,6 +141,47 @@ spec:
                 default: false
                 description: The agent reports drift and changes nothing.
                 type: boolean
+              timeZone:
+                maxLength: 64
+                minLength: 1
+                type: string
+                description: 'The zone of each window that names none, such as `Europe/Berlin`. Absent: UTC.'
+              windows:
+                items:
+                  description: A recurring time in which changes may start, or may not.
+                  properties:
+                    type:
+                      default: Allow
+                      description: In a list with Allow windows, changes start only inside one of them. None starts
+                        in a Deny window.
+                      enum:
+                      - Allow
+                      - Deny
+                      type: string
+                    schedule:
+                      description: When it begins, in cron's five fields, such as `0 2 * * MON-FRI`.
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                    durationMinutes:
+                      description: How long it lasts.
+                      maximum: 527040
+                      minimum: 1
+                      type: integer
+                    timeZone:
+                      maxLength: 64
+                      minLength: 1
+                      type: string
+                      description: 'The zone of the schedule, such as `Europe/Berlin`. Absent: the cluster''s `spec.timeZone`,
+                        or UTC.'
+                  required:
+                  - schedule
+                  - durationMinutes
+                  type: object
+                maxItems: 20
+                type: array
+                description: When any placement may start a change on the cluster. Rollbacks, failover and repairs
+                  go on.
               hosted:
                 description: Set for hosted import. It cannot be added to a cluster, or taken from it.
                 properties:

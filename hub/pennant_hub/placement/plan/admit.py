@@ -31,6 +31,7 @@ class Step:
     moving_from: int | None = None
     """While copies are leaving, how many there were before."""
     handover_since: str | None = None
+    awaits_others_window: bool = False
     is_giving_up: bool = False
     """Whether a copy or a replica is still to leave a cluster."""
 
@@ -120,6 +121,7 @@ class _Guard:
             wait = None if is_move else self.goal.pause
             wait = (
                 wait
+                or (None if name in self.evicting else self.inputs.restrictions.wait_of(name))
                 or self._needed(name, copy, serving - self._counts_as_serving(copy))
                 or self._claimed(name, copy, None)
                 or self._has_dependents(name)
@@ -150,7 +152,7 @@ class _Guard:
         return False
 
     def resize(self, slot: Slot, copy: Observed) -> None:
-        """A gain waits for nothing but a pause. A shrink waits until the replicas run elsewhere."""
+        """A gain waits for no stage. A shrink waits until the replicas run elsewhere."""
         name, before, after = slot.name, copy.assignment, self.present[slot.name]
         if after.replicas != before.replicas:
             shrinks = [
@@ -161,6 +163,9 @@ class _Guard:
             self.step.is_giving_up |= bool(shrinks)
             if self.pause and (gains(before, after) or not copy.gained):
                 self.step.waits.setdefault(name, self.pause)
+                return
+            if not self.evicting and (wait := self.inputs.restrictions.wait_of(name)):
+                self.step.waits.setdefault(name, wait)
                 return
             if short:
                 self.step.waits.setdefault(name, _keeps_replicas(short))
@@ -180,7 +185,9 @@ class _Guard:
         step, waits = self.step, self.step.waits
         step.approvals += self.budget.approvals
         handovers = {name: why for name, why in waits.items() if why.reason in ("Handover", HAS_DEPENDENTS)}
-        if handovers:
+        # The deadline does not run while the other placement waits for its window.
+        step.awaits_others_window = any(map(self.inputs.env.others_await_window, handovers))
+        if handovers and not step.awaits_others_window:
             now = self.inputs.env.now
             step.handover_since = self.goal.rollout.handover_since or timestamp(math.ceil(now))
             waited = now - seconds_of(step.handover_since)

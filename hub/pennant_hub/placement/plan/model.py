@@ -16,6 +16,7 @@ from pennant_common.kube.objects import Identity, Key
 from pennant_common.protocol.reasons import Why
 from pennant_hub.clusters.view import ClusterView
 from pennant_hub.placement.plan.dependencies import Dependencies
+from pennant_hub.placement.plan.restrictions import Restrictions
 from pennant_hub.placement.plan.schedule.failover import FailoverLimits
 from pennant_hub.placement.plan.schedule.request import policy_hash
 from pennant_hub.placement.plan.schedule.scheduler import Fleet
@@ -96,6 +97,8 @@ class Observed:
     uid: str = ""
     is_held: bool = False
     """Its member applies nothing until a restore of the hub is approved."""
+    earlier: tuple[str, ...] = ()
+    """Hashes of what it ran before, and may go back to outside its windows."""
 
     def is_newer_than(self, revision: int | None) -> bool:
         return revision is None or self.changed_in > revision
@@ -142,6 +145,16 @@ class Environment:
     """Free capacity, less what other placements have just been given."""
     claims: Callable[[str], Sequence[Claim]] = lambda _: ()
     dependencies: Dependencies = field(default_factory=Dependencies)
+    awaits_window: Callable[[Key, str], bool] = lambda placement, cluster: False
+    """Whether another placement waits for a window on a cluster."""
+
+    def others_await_window(self, cluster: str) -> bool:
+        """Whether one does that is to take objects over there, or must leave before this placement can."""
+        others = [
+            *(claim.placement for claim in self.claims(cluster)),
+            *self.dependencies.dependents(cluster),
+        ]
+        return any(self.awaits_window(other, cluster) for other in others)
 
 
 @dataclass(frozen=True)
@@ -163,6 +176,13 @@ class Goal:
     @property
     def only_compares(self) -> bool:
         return self.spec.strategy.apply_strategy.type == "ReportDiff"
+
+    @property
+    def rebalance_request(self) -> str | None:
+        """The one that is being carried out, or else the newest."""
+        status = self.rollout.rebalance
+        taken = status.request if status else None
+        return taken if status and status.move else self.placement.rebalance or taken
 
     @property
     def asks_to_rebalance(self) -> bool:
@@ -217,6 +237,20 @@ class Inputs:
     observed: Mapping[str, Observed]
     policies: Mapping[str, str]
     """For each cluster with a Work, even an empty one, the hash of the policy that chose it."""
+
+    @cached_property
+    def restrictions(self) -> Restrictions:
+        goal = self.goal
+        indexes = {goal.target.index, *(copy.assignment.revision for copy in self.observed.values())}
+        return Restrictions(
+            goal.placement,
+            self.env.fleet,
+            self.env.now,
+            goal.settings.tenancies,
+            [goal.revisions[index] for index in indexes if index in goal.revisions],
+            goal.token,
+            goal.rebalance_request,
+        )
 
 
 def with_labels(cluster: ClusterView, labels: Labels) -> ClusterView:

@@ -13,10 +13,12 @@ from pennant_common.api.policy import Policy
 from pennant_hub.clusters.view import ClusterView
 from pennant_hub.placement.plan import application_failover, holds
 from pennant_hub.placement.plan.admit import Step, admit
+from pennant_hub.placement.plan.exemptions import restricted, waiting_for_restrictions
 from pennant_hub.placement.plan.model import Inputs, Observed, Slot, State, with_labels
 from pennant_hub.placement.plan.progress import prove, to_blame
 from pennant_hub.placement.plan.rebalance import Rebalance, rebalance
 from pennant_hub.placement.plan.replicas import Desired, assign
+from pennant_hub.placement.plan.restrictions import Waiting
 from pennant_hub.placement.plan.schedule.failover import (
     CopyFailure,
     Schedule,
@@ -47,6 +49,8 @@ class Plan:
     """The cluster that this plan rolls the target back for."""
     recheck_at: float
     rebalance: Rebalance
+    restricted: Waiting
+    """What waits for a window or an approver."""
 
     @property
     def request(self) -> Request:
@@ -71,6 +75,8 @@ def make_plan(inputs: Inputs) -> Plan:
         if why.reason == "RemovalHeld"
     )
     approvals = [*filter(None, [hold, *drains]), *draft.held.values(), *step.approvals, *gates.approvals]
+    waiting = waiting_for_restrictions(inputs, slots, step.waits)
+    approvals += waiting.approvals
     # Replicas that have yet to follow an edit are still in doubt of it.
     is_held = hold is not None or bool(rebalanced.status and rebalanced.status.edited)
     rollout, blamed = _rollout(inputs, draft, step, is_held=is_held), to_blame(inputs, slots)
@@ -83,6 +89,7 @@ def make_plan(inputs: Inputs) -> Plan:
         *application_failover.retry_times(failed),
         schedule.recheck_at,
         gates.soak_ends_at,
+        waiting.recheck_at,
         *(copy.recheck_at for copy in inputs.observed.values()),
     ]
     if _is_complete(inputs, draft, step):
@@ -102,6 +109,8 @@ def make_plan(inputs: Inputs) -> Plan:
         deadlines.append(
             seconds_of(step.handover_since) + inputs.goal.spec.strategy.progress_deadline_seconds
         )
+    if step.awaits_others_window:
+        deadlines.append(inputs.env.now + inputs.goal.spec.strategy.progress_deadline_seconds)
     recheck_at = min((at for at in deadlines if at > inputs.env.now), default=math.inf)
     return Plan(
         inputs,
@@ -117,6 +126,7 @@ def make_plan(inputs: Inputs) -> Plan:
         blamed,
         recheck_at,
         rebalanced,
+        waiting,
     )
 
 
@@ -153,7 +163,10 @@ def _draft(inputs: Inputs, request: Request, failing: Mapping[str, CopyFailure])
 def _lay_out(inputs: Inputs, schedule: Schedule) -> _Draft:
     slots, held = _slots(inputs, schedule.choice.selected)
     gates = open_gates(inputs, slots)
-    options = revisions_for(inputs, slots, gates, moving=bool(schedule.request.evicting))
+    options: Mapping[str, Options] = revisions_for(
+        inputs, slots, gates, moving=bool(schedule.request.evicting)
+    )
+    options = restricted(inputs, slots, options, schedule.request.evicting)
     return _Draft(schedule, slots, held, gates, options, assign(inputs, schedule.request, slots, options))
 
 
@@ -221,6 +234,9 @@ def _is_unavailable(copy: Observed, policy: Policy) -> bool:
 def _is_complete(inputs: Inputs, draft: _Draft, step: Step) -> bool:
     """Whether the target is available everywhere, and has been through all stages."""
     if not draft.slots or draft.gates.approvals or draft.gates.soak_ends_at < math.inf:
+        return False
+    # Or a team could prove any revision elsewhere, and then bring it to that cluster as a rollback.
+    if any(map(inputs.restrictions.approver, inputs.observed.keys() - draft.options.keys())):
         return False
     resized = (
         after.replicas != copy.assignment.replicas

@@ -1,4 +1,4 @@
-"""Which revision each cluster may have. Stages, approvals, dependencies and the pause act here alone."""
+"""Which revision each cluster may have. Stages, approvals, dependencies and the pause act here."""
 
 from __future__ import annotations
 

@@ -5,12 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
+from pennant_common.api.conditions import timestamp
 from pennant_common.api.names import WITHDRAW
 from pennant_common.protocol.commands import addressed
+from pennant_common.api.placement_status import PendingApproval
+from pennant_common.protocol.approvals import needs_approver
 from pennant_common.protocol.reasons import some
 from pennant_hub.placement.decision import Decision, decide
 from pennant_hub.placement.plan.model import Environment, Goal
 from pennant_hub.placement.plan.progress import aim
+from pennant_hub.placement.plan.restrictions import WINDOW_CLOSED
 from pennant_hub.placement.plan.stages import stage_at
 from pennant_hub.placement.preview.rehearsal import Rehearsal
 from pennant_hub.placement.works.orders import Annotate
@@ -44,7 +48,7 @@ def content_of(works: Mapping[str, WorkSet], cluster: str) -> object:
 
 
 def forecast(goal: Goal, env: Environment, works: Mapping[str, WorkSet]) -> Forecast:
-    """Approvals are given, a pause is ended and soaks pass, each as a step that waits."""
+    """Approvals are given, a pause is ended, soaks pass and windows open, each as a step that waits."""
     return _Play(goal, env, works).to_the_end()
 
 
@@ -63,7 +67,10 @@ class _Play:
             self.goal = replace(self.goal, rollout=rollout)
             if decision.orders or decision.plan.blamed:
                 self._carry_out(decision)
-            elif not (self._approve(decision) or self._resume(decision) or self._pass_time(decision)):
+            elif not any(
+                go_on(decision)
+                for go_on in (self._approve, self._resume, self._pass_time, self._await_window)
+            ):
                 break
         while self.steps and self.steps[-1].wait:
             self.steps.pop()
@@ -103,11 +110,28 @@ class _Play:
             self.steps.append(Step(wait=what))
 
     def _approve(self, decision: Decision) -> bool:
+        asked = (each.approval for each in decision.approvals if each.why.reason != WINDOW_CLOSED)
+        return self._grant(next(filter(None, asked), None))
+
+    def _await_window(self, decision: Decision) -> bool:
+        """Where no window is in sight, an approval is the only way on."""
+        plan = decision.plan
+        if (at := plan.restricted.opens_at) is None:
+            return self._grant(
+                next(filter(None, (each.approval for each in plan.restricted.approvals)), None)
+            )
+        closed = (name for name, why in plan.step.waits.items() if why.reason == WINDOW_CLOSED)
+        first = [name for name in closed if (w := plan.inputs.restrictions.window(name)) and w.opens_at == at]
+        self._wait(f"the window of {some(first)}, which opens at {timestamp(at)}")
+        self.env = replace(self.env, now=at)
+        return True
+
+    def _grant(self, approval: PendingApproval | None) -> bool:
         placement = self.goal.placement
-        approval = next((each.approval for each in decision.approvals if each.approval), None)
         if approval is None or approval.token in placement.approved:
             return False
-        self._wait(f"`pennant approve`: {approval.message}")
+        by = " by an approver" if needs_approver(approval.token) else ""
+        self._wait(f"`pennant approve`{by}: {approval.message}")
         self.goal = replace(
             self.goal, placement=replace(placement, approved=placement.approved | {approval.token})
         )

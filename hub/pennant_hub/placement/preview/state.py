@@ -47,4 +47,4 @@ class PlacementState:
         rollout = aim(self.placement.rollout, self.placement.spec.strategy, self.latest, self.revisions)
         if rollout.target_revision not in self.revisions:
             return None
-        return Goal(self.placement, rollout, self.revisions, self.settings)
+        return Goal(self.placement.verified_by_status(), rollout, self.revisions, self.settings)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pennant_common.api import limits
-from pennant_common.api.conditions import condition, settle
+from pennant_common.api.conditions import condition, settle, timestamp
 from pennant_common.api.placement_status import ClusterCounts, RolloutStatus
 from pennant_common.kube.objects import Key, Obj, name_of, namespace_of, split_api_version
 from pennant_common.protocol.commands import addressed
@@ -34,6 +34,7 @@ class Summary:
     extra_conditions: Sequence[Obj] = field(default_factory=tuple)
     only_conditions: bool = False
     """Nothing else is known, so the rest of the stored status stays."""
+    next_window: float | None = None
 
     @property
     def rolling_out(self) -> bool:
@@ -77,6 +78,8 @@ class Summary:
             "placementStatuses": _addressed(listed, placement.key),
             "rollout": self.rollout.dump() if self.rollout else previous.get("rollout"),
             "pendingApprovals": [each.approval.dump() for each in self.approvals if each.approval],
+            "approvals": previous.get("approvals"),
+            "nextWindow": timestamp(self.next_window) if self.next_window else None,
             **(_selection(decision) if decision else {}),
         }
         return {key: value for key, value in status.items() if value not in (None, [], {})}
@@ -93,7 +96,8 @@ def summarize(
     found = obstacle(decision, rows, missing)
     if problem and (problem.stalled or not (found and found.stalled)):
         found = problem
-    return Summary(found, rows, decision, decision.plan.rollout)
+    plan = decision.plan
+    return Summary(found, rows, decision, plan.rollout, next_window=plan.restricted.opens_at)
 
 
 def _addressed(holders: list[Obj], key: Key) -> list[Obj]:

@@ -14,8 +14,11 @@ from pennant_common.kube.objects import Obj
 from pennant_common.protocol.reasons import Why, counted, some
 from pennant_hub.placement.decision import Decision
 from pennant_hub.placement.plan.dependencies import BLOCKED
+from pennant_hub.placement.plan.restrictions import WINDOW_CLOSED
 from pennant_hub.placement.problem import Problem
 from pennant_hub.placement.status.rows import Row
+
+_AT_REST = ("Waiting", "Removing", "Available")
 
 
 def obstacle(decision: Decision, rows: Sequence[Row], missing: Sequence[str]) -> Problem | None:
@@ -24,8 +27,10 @@ def obstacle(decision: Decision, rows: Sequence[Row], missing: Sequence[str]) ->
         return stall
     if not decision.goal.target.objects:
         return nothing_selected(missing)
-    if decision.approvals:
-        return decision.approvals[0]
+    # Nobody need act on a closed window, so whatever is under way or wrong on a cluster matters more.
+    for approval in decision.approvals:
+        if approval.why.reason != WINDOW_CLOSED or all(row.state in _AT_REST for row in rows):
+            return approval
     # A copy that only waits for a dead cluster to return and drop it is no fault of the placement.
     busy = [
         r
@@ -89,6 +94,8 @@ def _stall(decision: Decision, rows: Sequence[Row]) -> Problem | None:
         return Problem(invalid, stalled=True)
     if rollout.rolled_back_from is not None:
         return Problem(rolled_back(rollout), stalled=True)
+    if unreadable := decision.plan.restricted.invalid:
+        return unreadable
     if broken := [row for row in rows if row.render_error]:
         return Problem(_about(broken, rows), stalled=True)
     if failed := failed_hooks(rows):
@@ -124,12 +131,13 @@ def _overdue(decision: Decision) -> set[str]:
 
     So does a drained cluster, which the rollout does not wait for.
     """
-    plan = decision.plan
+    plan, fleet = decision.plan, decision.env.fleet
     ailing = [(slot, slot.copy) for slot in plan.slots if slot.copy and not slot.copy.available]
     late = [slot for slot, copy in ailing if copy.overdue and slot.name not in decision.delivering]
     is_moving = (
         decision.delivering
-        or decision.approvals
+        or any(each.why.reason != WINDOW_CLOSED for each in decision.approvals)
+        or any(why.reason == WINDOW_CLOSED and fleet[name].ready for name, why in plan.step.waits.items())
         or plan.gates.soak_ends_at < math.inf
         or any(slot.current and not (copy.overdue or slot.drained) for slot, copy in ailing)
     )

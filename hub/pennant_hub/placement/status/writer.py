@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 from pennant_common.api.placement_status import RolloutStatus
 from pennant_common.kube.objects import Key, Obj
 from pennant_common.protocol.commands import addressed
 from pennant_hub.context import Hub
 from pennant_hub.placement import metrics
+from pennant_hub.placement.approval_policy import ApprovalPolicy
+from pennant_hub.placement.status.approvals import POLICY_MISSING, with_approvers
 from pennant_hub.placement.status.census import Census
 from pennant_hub.placement.status.events import events_of
 from pennant_hub.placement.status.summary import Summary
@@ -27,8 +30,8 @@ def patience(rollouts: int, clusters: int) -> float:
 
 
 class StatusWriter:
-    def __init__(self, hub: Hub, placements: PlacementStore) -> None:
-        self._hub, self._placements = hub, placements
+    def __init__(self, hub: Hub, placements: PlacementStore, policy: ApprovalPolicy) -> None:
+        self._hub, self._placements, self._policy = hub, placements, policy
         self._written_at: dict[Key, float] = {}
         self._passing: dict[Key, float] = {}
         """Since when each placement has been in a passing state that is not written yet."""
@@ -56,11 +59,17 @@ class StatusWriter:
         return math.inf
 
     async def write(self, placement: PlacementView, summary: Summary) -> None:
+        pending = [each.approval for each in summary.approvals if each.approval]
+        nonce = await self._policy.nonce_for(placement) if pending or placement.approvers else None
+        if nonce is None and not summary.settled and any(each.type == "Release" for each in pending):
+            # A deletion has no decision, and its problem alone holds what it waits for.
+            own = None if summary.decision else pending[0]
+            summary = replace(summary, problem=POLICY_MISSING._replace(approval=own))
         key, cached = placement.key, self._placements.get(placement.key)
         if cached and (cached.uid, cached.generation) == (placement.uid, placement.generation):
             placement = cached  # this pass may have written a status already
-        before = placement.status
-        status = summary.status(placement, self._hub.clock.now().timestamp())
+        before, now = placement.status, self._hub.clock.now().timestamp()
+        status = with_approvers(summary.status(placement, now), placement, nonce, now)
         if status != before:
             await self._placements.write_status(placement, status)
             self._written_at[key] = self._hub.clock.monotonic()

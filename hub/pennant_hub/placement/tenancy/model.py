@@ -4,10 +4,15 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import NamedTuple, Self
 
-from pennant_common.api.names import ALLOWED_CLUSTERS, SERVICE_ACCOUNT
+from pydantic import ValidationError
+
+from pennant_common.api.base import LabelSelector
+from pennant_common.api.names import ALLOWED_CLUSTERS, REQUIRE_APPROVAL, SERVICE_ACCOUNT
 from pennant_common.kube.objects import Obj, annotations_of, name_of
+from pennant_common.kube.selectors import parse_selector
 
 _LABEL = r"[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?"
 _ACCOUNT = re.compile(rf"(?:(?P<namespace>{_LABEL})/)?(?P<name>{_LABEL}(?:\.{_LABEL}){{0,3}})")
@@ -28,15 +33,20 @@ class Tenancy:
     account: Account | None = None
     problem: str | None = None
     """Why an annotation cannot be read. Nothing is allowed then."""
+    approver_for: LabelSelector | None = field(default=None, hash=False)
+    """The clusters on which a change of its objects needs an approver."""
 
     @classmethod
     def of(cls, namespace: Obj) -> Self:
         name, annotations = name_of(namespace), annotations_of(namespace)
         try:
             clusters = _parse_clusters(annotations.get(ALLOWED_CLUSTERS))
-            return cls(clusters, _parse_account(annotations.get(SERVICE_ACCOUNT), name))
+            account = _parse_account(annotations.get(SERVICE_ACCOUNT), name)
+            return cls(clusters, account, approver_for=parse_approval(annotations.get(REQUIRE_APPROVAL)))
         except ValueError as error:
-            return cls(clusters=(), problem=f"the Namespace {name} has a bad annotation {error}")
+            everywhere = LabelSelector() if REQUIRE_APPROVAL in annotations else None
+            problem = f"the Namespace {name} has a bad annotation {error}"
+            return cls(clusters=(), problem=problem, approver_for=everywhere)
 
     def allows(self, cluster: str) -> bool:
         return self.clusters is None or any(fnmatchcase(cluster, pattern) for pattern in self.clusters)
@@ -62,6 +72,10 @@ class Tenancies:
     def of(self, namespace: str) -> Tenancy:
         return self.by_namespace.get(namespace, UNLIMITED)
 
+    @cached_property
+    def any_needs_approver(self) -> bool:
+        return any(tenancy.approver_for for tenancy in self.by_namespace.values())
+
     def opened_on(self, cluster: str) -> list[str]:
         return sorted(name for name, tenancy in self.by_namespace.items() if tenancy.opens(cluster))
 
@@ -70,6 +84,23 @@ class Tenancies:
 
 
 NO_TENANCIES = Tenancies()
+
+
+def parse_approval(text: str | None) -> LabelSelector | None:
+    if text is None:
+        return None
+    # As a selector it would name a label that no cluster has, and so protect none.
+    if text.strip().lower() in ("true", "false", "yes", "no", "all", "*"):
+        raise ValueError(
+            f"{REQUIRE_APPROVAL}: {text.strip()!r} is not a selector of clusters; "
+            "write one such as env=prod, or leave the value empty for all"
+        )
+    try:
+        return LabelSelector.parse(parse_selector(text))
+    except ValidationError:
+        raise ValueError(f"{REQUIRE_APPROVAL}: the selector has too many terms; write 50 at most") from None
+    except ValueError as error:
+        raise ValueError(f"{REQUIRE_APPROVAL}: {error}") from None
 
 
 def _parse_clusters(text: str | None) -> tuple[str, ...] | None:

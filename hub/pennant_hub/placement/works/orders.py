@@ -10,6 +10,7 @@ from pennant_common.api.placement_status import PendingApproval
 from pennant_common.kube.objects import Obj
 from pennant_common.protocol.reasons import some
 from pennant_hub.placement.plan.admit import gains
+from pennant_hub.placement.plan.exemptions import earlier_contents
 from pennant_hub.placement.plan.model import Assignment, Observed, with_labels
 from pennant_hub.placement.plan.planner import Plan
 from pennant_hub.placement.problem import Problem
@@ -173,6 +174,7 @@ class _Writer:
             key=sealing_key(cluster) if given.content.has_secrets else "",
             fields=_fields_of(given),
             labels=given.labels,
+            earlier=earlier_contents(self.goal, cluster, copy, given),
         )
         if head and copy and _payload(stamp) == _payload(old) and not needs_repair(self.works[name], cluster):
             is_news = (stamp, given.revision) != (head.stamp, head.revision)

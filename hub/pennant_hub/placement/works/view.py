@@ -65,6 +65,8 @@ class Stamp(NamedTuple):
     reservation: Reservation | None = None
     without_hooks: int = 0
     """The highest earlier revision that was applied and had no hooks. The agent keeps no record of those."""
+    earlier: tuple[str, ...] = ()
+    """Hashes of what the cluster ran before, which tell a rollback from any other change."""
 
     def encode(self) -> str:
         notes = {name: value for name, value in self._asdict().items() if value}
@@ -93,6 +95,7 @@ class Stamp(NamedTuple):
                 _shares(stored.get("gained", {})),
                 Reservation(*map(int, stored["reservation"])) if "reservation" in stored else None,
                 int(stored.get("without_hooks", 0)),
+                earlier=tuple(map(sys.intern, stored.get("earlier", ()))),
             )
         except (ValueError, TypeError, AttributeError):
             return cls()

@@ -10,6 +10,7 @@ from pennant_common.api.names import (
     ALLOWED_REPOSITORIES,
     GROUP,
     HUB_NO_PODS,
+    REQUIRE_APPROVAL,
     SERVICE_ACCOUNT,
 )
 from pennant_common.api.work import DIRECTIVES
@@ -33,6 +34,7 @@ _HUB_LABELS = {"kubernetes.io/metadata.name", HUB_NO_PODS}
 _HUB_ANNOTATIONS = {
     ALLOWED_CLUSTERS,
     ALLOWED_REPOSITORIES,
+    REQUIRE_APPROVAL,
     SERVICE_ACCOUNT,
     LAST_APPLIED,
     "deployment.kubernetes.io/revision",
