@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 
 from rich.text import Text
 
-from pennant_common.protocol.commands import argument
 from pennant_cli.operations.text import age, line, styled
 from pennant_common.kube.objects import Obj, dig, key_of
 from pennant_common.protocol.approvals import needs_approver
+from pennant_common.protocol.commands import argument
 
 
 def approvals_of(placement: Obj, revision: int | None) -> list[Obj]:

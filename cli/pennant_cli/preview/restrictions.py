@@ -20,7 +20,13 @@ def notes(placed: LivePlacement, goal: Goal, prediction: Prediction) -> list[str
     """For a caller who cannot read Works, and perhaps not MemberClusters."""
     changing = {name for group in prediction.groups for name in group.clusters}
     found = Restrictions(
-        goal.placement, placed.fleet, placed.now, placed.tenancies, [goal.target], goal.token, goal.rebalance_request
+        goal.placement,
+        placed.fleet,
+        placed.now,
+        placed.tenancies,
+        [goal.target],
+        goal.token,
+        goal.rebalance_request,
     )
     waits = _waits(found, sorted(changing & placed.fleet.keys()))
     if changing - placed.fleet.keys():

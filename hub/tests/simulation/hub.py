@@ -36,7 +36,9 @@ def decision_for(world):
     )
     revisions = {index: _revision(index, content) for index, content in enumerate(world.revisions)}
     rollout = aim(placement.rollout, placement.spec.strategy, max(revisions), revisions)
-    fleet = {m.name: _cluster(limits, m.name, m.env, m.drained, m.silent, m.ready_since) for m in world.members}
+    fleet = {
+        m.name: _cluster(limits, m.name, m.env, m.drained, m.silent, m.ready_since) for m in world.members
+    }
     env = Environment(
         fleet,
         world.now,

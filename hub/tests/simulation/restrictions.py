@@ -134,10 +134,9 @@ def faults(permits, before, after):
             goes_on = failed and old.told.template == new.told.template
         else:
             goes_on = name in failed if was else failed and any(image == now for _, image in permits.ran)
-        opened = "any window" in granted
-        if not goes_on and not opened:
-            if is_closed(after, name) or (is_closed(after, PLACEMENT) and "own window" not in granted):
-                yield "Window", f"{name} went from {old.told} to {new.told} while its window was closed"
+        closed = is_closed(after, name) or (is_closed(after, PLACEMENT) and "own window" not in granted)
+        if closed and not (goes_on or "any window" in granted):
+            yield "Window", f"{name} went from {old.told} to {new.told} while its window was closed"
         if not (after.restrictions.gated and new.env == "prod"):
             continue
         if not (goes_on or "release" in granted):

@@ -4,7 +4,17 @@ from datetime import UTC, datetime
 
 import orjson
 
-from .world import APPLICATION_AFTER, DEADLINE, FREEZE, PLACEMENT, FAILOVER_AFTER, REBALANCE_AFTER, SOAK, STABLE_AFTER, timestamp
+from .world import (
+    APPLICATION_AFTER,
+    DEADLINE,
+    FAILOVER_AFTER,
+    FREEZE,
+    PLACEMENT,
+    REBALANCE_AFTER,
+    SOAK,
+    STABLE_AFTER,
+    timestamp,
+)
 
 NONCE = "u/policy"
 GATED = {"metadata": {"name": "app", "annotations": {"pennant.dev/require-approval": "env=prod"}}}

@@ -152,12 +152,20 @@ MUTANTS = [
     ("Approver", restrictions.Restrictions, "approver", _nothing, _drop_b(GATE)),
     ("Approver", exemptions, "_wait_to_update", _any_older_revision, _undo_past(GATE)),
     ("Approver", view, "needs_approver", lambda token: False, _team_approves),
-    ("Approver", exemptions, "_is_released", lambda *_: True, lambda: only_in_development().then(("drain", "a"))),
+    (
+        "Approver",
+        exemptions,
+        "_is_released",
+        lambda *_: True,
+        lambda: only_in_development().then(("drain", "a")),
+    ),
 ]
 
 
 @pytest.mark.parametrize(("invariant", "owner", "name", "broken", "history"), MUTANTS)
-def test_oracle_finds_a_planner_that_lets_a_change_through(invariant, owner, name, broken, history, monkeypatch):
+def test_oracle_finds_a_planner_that_lets_a_change_through(
+    invariant, owner, name, broken, history, monkeypatch
+):
     history()
     monkeypatch.setattr(owner, name, broken)
     monkeypatch.setattr(hub, "_placement", hub._placement.__wrapped__)  # its cache would hide the change

@@ -6,8 +6,8 @@ import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from pennant_common.api.names import short_hash
 from pennant_common.api.conditions import timestamp
+from pennant_common.api.names import short_hash
 from pennant_common.api.placement_status import PendingApproval
 from pennant_common.api.window import Window
 from pennant_common.kube.objects import namespace_of

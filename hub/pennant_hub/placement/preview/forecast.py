@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 
 from pennant_common.api.conditions import timestamp
 from pennant_common.api.names import WITHDRAW
-from pennant_common.protocol.commands import addressed
 from pennant_common.api.placement_status import PendingApproval
 from pennant_common.protocol.approvals import needs_approver
+from pennant_common.protocol.commands import addressed
 from pennant_common.protocol.reasons import some
 from pennant_hub.placement.decision import Decision, decide
 from pennant_hub.placement.plan.model import Environment, Goal
