@@ -172,6 +172,7 @@ class Run(NamedTuple):
         if not self.world.policy.rebalance or self.world.revisions[0].volumes:
             return
         run, later = self, (("wait", 7 * 3600), "settle", "approve", "settle", ("wait", SOAK + 2), "settle")
+        later += (("restrict", "release"), "settle") * bool(self.world.restrictions)
         for _ in range(4):
             run = run.then(*later)
         if moves.unfinished_failback(run.world):

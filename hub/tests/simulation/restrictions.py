@@ -131,7 +131,9 @@ def faults(permits, before, after):
         if was and now and was != now:
             goes_on = images.index(now) < images.index(was) and (name, now) in permits.ran
         elif was and now:
-            goes_on = failed and old.told.template == new.told.template
+            goes_on = (
+                failed and old.told.template == new.told.template and new.told.replicas > old.told.replicas
+            )
         else:
             goes_on = name in failed if was else failed and any(image == now for _, image in permits.ran)
         closed = is_closed(after, name) or (is_closed(after, PLACEMENT) and "own window" not in granted)

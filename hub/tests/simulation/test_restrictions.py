@@ -107,6 +107,15 @@ def test_an_edit_in_the_middle_of_a_failover_adds_no_more_than_the_replacement()
     assert len([name for name in told(run) if not run.world.member(name).drained]) == 1
 
 
+def test_an_edit_in_the_middle_of_a_failover_takes_no_replica_from_a_cluster_that_needs_an_approver():
+    run = start(Policy("weight", heavy="b"), {"a": "dev", "b": "prod", "c": "dev"}).then(GATE)
+    run = run.then(("need", "a"), ("drain", "a"), "settle")
+    assert run.world.member("b").told.replicas == 4
+    run = run.then(("policy", (("heavy", "c"),)), "settle")
+    assert run.world.member("b").told.replicas == 4
+    assert run.then(RELEASE, "settle").world.member("b").told.replicas == 2
+
+
 def only_in_development():
     """A revision has run on `a` alone, and the placement may now move to `b`."""
     run = start(Policy(names=("a",)), {"a": "canary", "b": "prod"}).then(GATE, *PUSH)

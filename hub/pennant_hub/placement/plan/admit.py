@@ -164,9 +164,11 @@ class _Guard:
             if self.pause and (gains(before, after) or not copy.gained):
                 self.step.waits.setdefault(name, self.pause)
                 return
-            if not self.evicting and (wait := self.inputs.restrictions.wait_of(name)):
+            if (shrinks or not self.evicting) and (wait := self.inputs.restrictions.wait_of(name)):
                 self.step.waits.setdefault(name, wait)
-                return
+                if not self.evicting:
+                    return
+                short = shrinks  # a failover needs only the gains
             if short:
                 self.step.waits.setdefault(name, _keeps_replicas(short))
             after = _keeping(before, after, short)
