@@ -68,6 +68,9 @@ def test_capacity_that_is_missing_or_no_quantity_is_left_out():
     assert card_of({"metadata": {"name": "a"}})["cpu"] is None
 
 
+NO_STALL = ("Available", "RollingOut", "WindowClosed")
+
+
 def rollout(reason, message, states, stages, **fields):
     """A placement with the cluster `a` in the stage `canary`, and `b` and `c` in `prod`."""
     entries = [
@@ -75,7 +78,7 @@ def rollout(reason, message, states, stages, **fields):
         for name, state in zip("abc", states.split(), strict=True)
     ]
     obj = placement(*entries)
-    holding = {"Ready": reason == "Available", "Stalled": reason not in ("Available", "RollingOut")}
+    holding = {"Ready": reason == "Available", "Stalled": reason not in NO_STALL}
     obj["status"] |= {
         "conditions": [
             {"type": t, "status": str(holds), "reason": reason, "message": message, "observedGeneration": 1}
@@ -138,6 +141,17 @@ LATE, ALL_AVAILABLE, DONE = "ProgressDeadlineExceeded", "Available Available Ava
 )
 def test_the_stage_and_the_cell_at_fault_show_it(obj, expected):
     assert shown(obj) == expected
+
+
+def test_a_closed_window_is_told_from_other_waits():
+    obj = rollout("WindowClosed", "b waits", "Available Waiting Waiting", "Complete Progressing")
+    closed = {"type": "RolloutStarted", "status": "False", "reason": "WindowClosed"}
+    obj["status"]["placementStatuses"][1]["conditions"] = [closed]
+    assert shown(obj) == (
+        "WindowClosed",
+        "Available WindowClosed Waiting",
+        ["Complete 1/1", "WindowClosed 0/2"],
+    )
 
 
 def test_nothing_is_green_on_the_word_of_someone_who_is_silent():

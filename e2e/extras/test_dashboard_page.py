@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -146,6 +147,21 @@ def test_a_copied_command_runs_and_filters_find_what_the_page_shows(fleet, page,
     eventually(lambda: page.text("#rollouts .copy") != "Copy")
     page.fill("#cluster-filter", Keys.CONTROL + "v")
     assert "Approved." in run_in_a_new_shell(page.value("#cluster-filter"))
+    eventually(lambda: page.text("#grid .badge") == "Ready", 30)
+
+
+def test_a_closed_window_looks_like_no_trouble_and_can_be_passed(fleet, page, visit, name):
+    visit()
+    fleet.place(name, config_map("flags", name), on=["member-1"])
+    opens = datetime.now(UTC) + timedelta(hours=12)
+    windows = [{"schedule": f"0 {opens.hour} * * *", "durationMinutes": 60}]
+    fleet.hub.patch(CRP, name, {"spec": {"strategy": {"windows": windows}}})
+    fleet.hub.apply(config_map("flags", name, {"key": "new"}))
+    eventually(lambda: stages(page) == ["all clusters 0/1 Window closed"], 30)
+    assert (page.text("#grid .badge"), page.texts(".cell")[0]) == ("Window closed", "◷ Window closed")
+    assert page.texts("#grid .bad, #grid .wait, #rollouts .bad, #rollouts .wait") == []
+    assert "The next window opens on" in page.text("#rollouts .window")
+    run_in_a_new_shell(page.text("#rollouts .command code"))
     eventually(lambda: page.text("#grid .badge") == "Ready", 30)
 
 

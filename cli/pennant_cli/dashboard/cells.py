@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from pennant_cli.operations.liveness import NO_SILENCE, Silence
 from pennant_cli.operations.summaries import of_placement
+from pennant_common.api import conditions
 from pennant_common.kube.objects import Obj, dig, generation_of
 from pennant_hub.preview import WorkView
 
@@ -17,11 +18,13 @@ LETTERS = {
     "Drifted": "D",
     "Progressing": "P",
     "Waiting": "W",
+    "WindowClosed": "T",
     "Compared": "C",
     "Available": "A",
 }
 """A row travels to the page as one letter for each cluster."""
 ABSENT = "."
+WINDOW_CLOSED = "WindowClosed"
 _NEVER_OVERRULED = ("Failed", "Removing", "Unreachable")
 
 
@@ -102,7 +105,10 @@ def _blamed(placement: Obj) -> dict[str, Obj]:
 
 
 def _qualified(entry: Obj, placement: Obj) -> Obj | None:
-    """Takes the green from an entry that says less than Available seems to."""
+    """Tells a closed window from other waits, and takes the green from an entry that overstates."""
+    if entry["state"] == "Waiting":
+        started = conditions.find(entry.get("conditions"), "RolloutStarted")
+        return {"state": WINDOW_CLOSED} if dig(started, "reason") == WINDOW_CLOSED else None
     if entry["state"] != "Available":
         return None
     if dig(placement, "status", "observedGeneration") != generation_of(placement):

@@ -50,7 +50,8 @@ def commands_for(placement: Obj, command_line: CommandLine) -> Iterator[Obj]:
 
     # With its token, a command that is run later cannot approve more than the page showed.
     for approval in status.get("pendingApprovals", ()):
-        yield offer(f"Approve: {approval['message']}", "approve", *name, "--token", approval["token"])
+        verb = "If it cannot wait" if approval["type"] == "Window" else "Approve"
+        yield offer(f"{verb}: {approval['message']}", "approve", *name, "--token", approval["token"])
     if dig(placement, "spec", "strategy", "paused"):
         yield offer("Continue the rollout", "rollout", "resume", *name)
     if "rolledBackFrom" in rollout:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from pennant_cli.dashboard.cells import doubt_about
+from pennant_cli.dashboard.cells import WINDOW_CLOSED, doubt_about
 from pennant_cli.dashboard.commands import CommandLine, commands_for
 from pennant_cli.operations.liveness import Silence
 from pennant_cli.operations.summaries import Standing, of_placement
@@ -10,7 +10,7 @@ from pennant_common.kube.objects import Obj, dig, key_of, labels_of
 
 _UNHEARD = ("Unreachable", "Unknown")
 _FAULTS = ("Failed", "Stalled", "RolledBack", *_UNHEARD)
-_UNDER_WAY = ("Progressing", "Waiting")
+_UNDER_WAY = ("Progressing", WINDOW_CLOSED, "Waiting")
 _MOST_NAMED = 3
 
 
@@ -34,6 +34,7 @@ def row_of(placement: Obj, cells: Mapping[str, Obj], silence: Silence, command_l
         "labels": [f"{key}={value}" for key, value in labels_of(placement).items()],
         "revision": dig(status, "observedResourceIndex"),
         "rolledBackFrom": rollout.get("rolledBackFrom"),
+        "nextWindow": status.get("nextWindow"),
         "selected": whole["clusters"],
         "available": _still_available(whole, cells),
         "cellStates": sorted({cell["state"] for cell in cells.values()}),
@@ -46,6 +47,8 @@ def row_of(placement: Obj, cells: Mapping[str, Obj], silence: Silence, command_l
 def _standing(placement: Obj, cells: Mapping[str, Obj], silence: Silence) -> Standing:
     """As `Silence.standing_of`, but by all clusters, where the status lists only 100."""
     found = of_placement(placement)
+    if (found.state, found.reason) == ("Waiting", WINDOW_CLOSED):
+        return found._replace(state=WINDOW_CLOSED)
     unheard = next((name for name, cell in cells.items() if _is_doubted(cell)), None)
     if found.state != "Ready" or (unheard is None and silence.hub is None):
         return found

@@ -4,6 +4,9 @@ import { badge, bar } from "./states.js";
 import { command, prose } from "./text.js";
 
 const MOST = 10;
+const LOCAL_TIME = new Intl.DateTimeFormat("en-GB", {
+  weekday: "long", day: "numeric", month: "long", hour: "2-digit", minute: "2-digit", timeZoneName: "short",
+});
 
 // One that is Unknown was Ready when it was last heard of.
 export const hasRollout = ({ state }) => state !== "Ready" && state !== "Unknown";
@@ -18,13 +21,14 @@ export function drawRollouts(placements) {
 const link = (placement, cluster) =>
   el("button", { class: "link", "data-placement": placement, "data-cluster": cluster }, cluster || placement);
 
-function rollout({ name, state, message, revision, rolledBackFrom, stages, commands }) {
+function rollout({ name, state, message, revision, rolledBackFrom, nextWindow, stages, commands }) {
   const aim = rolledBackFrom == null ? revision && `revision ${revision}` : `revision ${rolledBackFrom}, back to ${revision}`;
   return el("article", { "aria-label": name },
     el("div", { class: "about" }, el("h3", {}, link(name, "")), badge(state), el("span", { class: "dim" }, aim)),
     el("div", {},
       el("ol", {}, stages.map((each) => stage(name, each))),
       el("p", { class: "why" }, prose(message)),
+      nextWindow && el("p", { class: "window" }, `The next window opens on ${LOCAL_TIME.format(new Date(nextWindow))}.`),
       commands.map(command)));
 }
 

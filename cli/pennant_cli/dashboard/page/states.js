@@ -6,7 +6,7 @@ const TONES = {
   unsure: ["Unknown"],
   wait: ["Waiting", "Pending", "Paused", "NeedsApproval", "Removing", "Deleting", "Leaving", "Drifted"],
   busy: ["Progressing", "Soaking", "Joining"],
-  calm: ["Compared", "Serving"],
+  calm: ["WindowClosed", "Compared", "Serving"],
   good: ["Available", "Ready", "Complete"],
 };
 const ORDER = [...Object.keys(TONES), "none"];
@@ -14,7 +14,7 @@ const TONE_OF = new Map(Object.entries(TONES).flatMap(([name, states]) => states
 
 export const SIGNS = {
   Failed: "✕", Stalled: "!", RolledBack: "↩", Unreachable: "⊘", Unknown: "?", Removing: "−", Drifted: "≠",
-  Progressing: "↻", Waiting: "…", Compared: "=", Available: "✓",
+  Progressing: "↻", Waiting: "…", WindowClosed: "◷", Compared: "=", Available: "✓",
 };
 
 // A state that is not listed must not sink below the healthy ones.
