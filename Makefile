@@ -6,7 +6,7 @@ ENGINE ?= $(shell command -v docker || command -v podman || command -v buildah)
 # Tests on real servers mostly wait, so two workers pay off even on two cores. Each has its own clusters.
 WORKERS ?= 2
 PARALLEL := -n $(WORKERS) --dist loadgroup --no-loadscope-reorder
-BENCHMARKS ?= scheduler help small_fleet agent_pods agent_objects many_objects edit_size chart_fleet large_fleet many_members
+BENCHMARKS ?= scheduler help small_fleet lookups agent_pods agent_objects many_objects edit_size chart_fleet large_fleet many_members
 BIN := $(VENV)/bin
 # Compiling every module of every dependency would take most of the time.
 INSTALL := $(BIN)/pip install --quiet --no-compile --disable-pip-version-check -c constraints.txt

@@ -1,5 +1,6 @@
 import pytest
 
+from e2e.lookups.support import questions
 from e2e.support.objects import CRP, deployment, is_true, manifest, namespace
 from e2e.support.waiting import eventually, unique
 
@@ -17,6 +18,7 @@ def shop(fleet):
     stranger = fleet.member("member-3")
     stranger.apply(namespace(name), deployment("strangers", name))
     eventually(lambda: is_true(stranger.get("Deployment", "strangers", name), "Available"), 30)
+    eventually(lambda: questions(fleet) == [], 60)  # what an earlier test left must expire first
     yield name
     fleet.hub.delete(CRP, name)
     for cluster in (member, stranger):

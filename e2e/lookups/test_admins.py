@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from e2e.cli.support import rows
+from e2e.cli.support import MEMBERS, rows
 from e2e.lookups.support import ask, asking, questions, read_until
 from e2e.support.objects import config_map, manifest, namespace
 from e2e.support.waiting import eventually
@@ -23,8 +23,13 @@ ESCAPES = "\x1b[2J\x9b\u202e"
 
 @pytest.fixture
 def pennant(fleet, shop):
-    def run(*arguments, **options):
-        return fleet.pennant(*arguments, "-n", shop, kubeconfig=fleet.hub.kubeconfig, **options)
+    """The fleet is shared, so it may have further clusters that would not answer."""
+    members = f"--cluster-selector=pennant.dev/name in ({','.join(MEMBERS)})"
+
+    def run(command, *arguments, **options):
+        return fleet.pennant(
+            command, members, *arguments, "-n", shop, kubeconfig=fleet.hub.kubeconfig, **options
+        )
 
     return run
 

@@ -202,7 +202,7 @@ class Crowd:
 
 
 class ConnectedCrowd(Crowd):
-    """Each member unseals the token that the hub sends it, and opens the three watches of an agent.
+    """Each member unseals the token that the hub sends it, and opens an agent's three watches for orders.
 
     Its heartbeats come as often as the hub orders. Only its first token comes through the shared watch.
     """
