@@ -37,7 +37,7 @@ spec:
       reason: Forbidden
       messageExpression: >-
         'a new line of pennant.dev/approvers must end with your own name, ' + request.userInfo.username
-        + '; use `pennant approve`, and keep that annotation out of Git'
+        + '; approve with the command line, and keep that annotation out of Git'
     - expression: >-
         !variables.added.exists(line, line.startsWith('approver:'))
         || authorizer.requestResource.check('approve').allowed()

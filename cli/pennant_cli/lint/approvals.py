@@ -12,7 +12,7 @@ def approval_findings(obj: Obj) -> Iterator[Finding]:
     """For an object whose metadata has passed its schema."""
     annotations, path = annotations_of(obj), ("metadata", "annotations")
     if APPROVERS in annotations:
-        message = "`pennant approve` writes this, and applying an old value undoes later approvals; remove it"
+        message = "each approval writes this, and applying an old value undoes later approvals; remove it"
         yield Finding((*path, APPROVERS), message, "warning")
     if REQUIRE_APPROVAL not in annotations:
         return

@@ -14,7 +14,7 @@ from pennant_common.kube.credentials import Credentials
 from pennant_common.kube.errors import Forbidden, KubeError, NotFound
 from pennant_common.kube.objects import Key, Obj, dig, key_of
 from pennant_common.kube.resources import Resource
-from pennant_common.protocol.commands import argument as argument
+from pennant_common.protocol.commands import argument
 from pennant_common.protocol.reasons import some
 
 
