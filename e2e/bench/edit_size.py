@@ -16,7 +16,7 @@ from e2e.support.crowd import connect, each
 from e2e.support.waiting import eventually
 from pennant_common.kube.resources import CONFIG_MAPS
 
-EDITS, MOST_KIB = 10, 1000
+MOST_KIB = 1000
 STRATEGY = {"rollingUpdate": {"maxUnavailable": "100%"}}
 
 
@@ -55,7 +55,7 @@ async def fill(fleet, name, count):
         await each(lambda number: hub.create(CONFIG_MAPS, settings(name, number)), range(count - 2))
 
 
-def measure(fleet, results, count):
+def measure(fleet, results, count, edits):
     """Gives the mean KiB of an edit on the hub."""
     name = f"objects-{count}"
     results.heading(f"{count:,} objects")
@@ -79,18 +79,18 @@ def measure(fleet, results, count):
         return on_hub, sum(on_members, Counter()), seconds
 
     try:
-        chosen = random.Random(1).sample(range(count - 2), EDITS)
+        chosen = random.Random(1).sample(range(count - 2), edits)
         on_hub, on_members, seconds = zip(*(cost(settings(name, n, 1)) for n in chosen), strict=True)
         added, added_on_members, _ = cost(settings(name, count))
     finally:
         for meter in meters:
             meter.close()
     mean = statistics.mean(each.total() for each in on_hub) / 1024
-    results.note(f"Stored on the hub for one changed key, mean of {EDITS}", mean, "KiB")
+    results.note(f"Stored on the hub for one changed key, mean of {edits}", mean, "KiB")
     for resource, size in sum(on_hub, Counter()).most_common(4):
-        results.note(f"  of that, {resource}", size / EDITS / 1024, "KiB")
+        results.note(f"  of that, {resource}", size / edits / 1024, "KiB")
     results.check("The largest of those edits", max(each.total() for each in on_hub) / 1024, MOST_KIB, "KiB")
-    results.note("Stored on all members, mean", sum(on_members, Counter()).total() / EDITS / 1024, "KiB")
+    results.note("Stored on all members, mean", sum(on_members, Counter()).total() / edits / 1024, "KiB")
     results.check("  of that, AppliedWorks", sum(on_members, Counter())["appliedworks"] / 1024, 0, "KiB")
     results.note("Ready again after, median", statistics.median(seconds), "s")
     results.check("Stored on the hub for one new object", added.total() / 1024, MOST_KIB, "KiB")
@@ -101,11 +101,11 @@ def measure(fleet, results, count):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("counts", type=int, nargs="*", default=[3000, 10_000], help="numbers of objects")
-    counts, means = parser.parse_args().counts, []
-    results = Results("What etcd stores for one edit in a large placement, on three members")
-    for count in counts:
-        with bare_fleet(members=3) as fleet:
-            means.append(measure(fleet, results, count))
+    parser.add_argument("--edits", type=int, default=10)
+    options = parser.parse_args()
+    results, counts = Results("What etcd stores for one edit, on three members"), options.counts
+    with bare_fleet(members=3) as fleet:
+        means = [measure(fleet, results, count, options.edits) for count in counts]
     if len(means) > 1:
         results.check(f"Growth from {counts[0]:,} to {counts[-1]:,} objects", means[-1] / means[0], 2, "x")
     results.exit()

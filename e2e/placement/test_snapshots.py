@@ -216,6 +216,16 @@ def test_hub_recovers_from_a_crash_between_parts_and_from_a_lost_part(fleet, nam
         wait_for(fleet, name, "Available", "pinned", revision=1)
         assert part_with(fleet, name, bulk)["spec"] == shared["spec"]
     assert (holders(fleet, name), flags_on(fleet, name)) == (before, new)
+
+    # With no revision whole, a doubtful removal is still held.
+    fleet.hub_daemon.kill()
+    fleet.hub.delete(SNAPSHOT, shared["metadata"]["name"])
+    fleet.hub.delete("ConfigMap", "flags", name)
+    [selector] = fleet.hub.get(CRP, name)["spec"]["resourceSelectors"]
+    edit(fleet, name, strategy={"revision": None}, resourceSelectors=[selector, selector | {"name": "typo"}])
+    fleet.hub_daemon.start()
+    eventually(lambda: status_of(fleet, name).get("pendingApprovals"), 30)
+    assert holders(fleet, name) == before
     remove(fleet, name)
 
 

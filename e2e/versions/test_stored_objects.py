@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from e2e.support.packed import as_text
 from e2e.versions.stored import FIXTURES, NAME, PASSWORD
 from pennant_agent.membership.secrets import Identity
 from pennant_agent.work.inventory import read_inventory
@@ -56,7 +57,7 @@ def test_hub_opens_stored_snapshots_with_the_stored_key(release):
     objects, overrides = unpack([release.one("hub", "ClusterResourceSnapshot", latest.key.name)], keys)
     (secret,) = filter(sealing.is_secret, objects)
     assert sealing.secret_data(secret) == {"value": PASSWORD.encode()}
-    assert secret["data"]["value"] not in json.dumps(snapshots)
+    assert secret["data"]["value"] not in as_text(snapshots)
     assert [override["kind"] for override in overrides] == ["ResourceOverride"]
 
 

@@ -295,7 +295,9 @@ class Reviser:
         return tuple(sorted({*unjudged, *self._source.orphans_among(key, dropped)}))
 
     async def _last_revision(self, key: Key, known: Revisions) -> tuple[int, set[Identity]]:
-        latest = self._snapshots.history(key).latest
+        history = self._snapshots.history(key)
+        # One lost part can break every revision, and the other parts still tell what a new one would remove.
+        latest = history.latest or history.masters.get(max(history.masters, default=-1))
         if latest is None:
             return max(known.loaded, default=-1), {
                 i for r in known.loaded.values() for i in _identities([*r.objects, *r.overrides])

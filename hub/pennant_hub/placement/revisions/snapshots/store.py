@@ -123,9 +123,10 @@ class SnapshotStore:
     async def stored_objects(self, placement: Key, master: SnapshotView) -> list[Obj]:
         """Objects and overrides, still encrypted: their names can be read even when the key is lost."""
         found: list[Obj] = []
-        for part in await self._parts(placement, master):
-            with suppress(Unreadable):  # a damaged part must not block the revision that replaces it
-                objects, overrides = stored_in([part])
+        for name in snapshot_names(master):
+            part = await self._client.find(snapshot_resource(placement), name, placement.namespace)
+            with suppress(Unreadable):  # a lost or damaged part must not block the revision that replaces it
+                objects, overrides = stored_in([part] if part else [])
                 found += [*objects, *overrides]
         return found
 
