@@ -22,7 +22,7 @@ from pennant_common.kube.client import Client
 from pennant_common.kube.credentials import Credentials
 from pennant_common.kube.resources import NODES, PODS
 
-TARGET_MIB = 150
+TARGET_MIB = 100
 PODS_A_NODE = 100
 WRITERS = 8
 # Neither has a bearing on the agent, and both slow the creation of pods.
@@ -36,7 +36,13 @@ def node(number):
         "allocatable": offered,
         "conditions": [{"type": "Ready", "status": "True"}],
     }
-    return manifest("v1", "Node", f"node-{number}", status=status)
+    labels = {f"example.com/setting-{n}": "value" for n in range(20)}
+    labels |= {
+        "kubernetes.io/hostname": f"node-{number}",
+        "zone": f"zone-{number % 3}",
+        "pool": f"pool-{number % 4}",
+    }
+    return manifest("v1", "Node", f"node-{number}", labels=labels, status=status)
 
 
 def pod(number):

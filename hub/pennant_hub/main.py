@@ -20,6 +20,7 @@ from pennant_hub.clusters import setup as clusters
 from pennant_hub.clusters.view import view_of
 from pennant_hub.context import Hub
 from pennant_hub.hosted import setup as hosted
+from pennant_hub.inventory import controller as inventory
 from pennant_hub.lookups import setup as lookups
 from pennant_hub.placement import options as placement_options
 from pennant_hub.placement import setup as placement
@@ -49,6 +50,7 @@ def main(options: DaemonOptions, **flags: Any) -> None:
         hosted.install(hub, clusters.install(hub, for_clusters))
         lookups.install(hub, placement.install(hub, for_placement))
         profiles.install(hub)
+        inventory.install(hub)
         virtual.install(hub)
         if not options.leader_elect:
             lease = SoleHolder(manager.client, Election("pennant-hub", SYSTEM_NAMESPACE))

@@ -11,6 +11,7 @@ from pennant_hub.placement.plan.restrictions import Restrictions, window_problem
 from pennant_hub.placement.plan.schedule.request import can_move, group_of
 from pennant_hub.placement.plan.schedule.scheduler import filtered
 from pennant_hub.placement.plan.schedule.scores import scores
+from pennant_hub.placement.preview.capacity import room_note, shortages_after
 from pennant_hub.placement.preview.forecast import Forecast, Step, content_of, forecast
 from pennant_hub.placement.preview.refusals import left_out
 from pennant_hub.placement.preview.state import PlacementState
@@ -143,6 +144,7 @@ __all__ = [
     "readable_contents",
     "resolved",
     "revisions_needed",
+    "room_note",
     "rows_of",
     "scaling_to_keep",
     "scores",
@@ -150,6 +152,7 @@ __all__ = [
     "selector_at",
     "selector_update",
     "selectors_in_force",
+    "shortages_after",
     "snapshot_names",
     "snapshot_resource",
     "snapshot_view",

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from pennant_agent.membership import capacity, readiness
+from pennant_agent.membership import capacity, properties, readiness
 from pennant_agent.membership.apis import ApiSurvey
 from pennant_agent.membership.context import Agent
 from pennant_agent.membership.failure_log import Complaint
@@ -37,6 +37,7 @@ class Reporter:
             agent.member, PODS, fields=capacity.UNFINISHED_PODS, transform=capacity.pod_of, page_size=250
         )
         self.unready_pods = self._pods.unready
+        self._properties = properties.informer_on(agent.member)
         self._apis = ApiSurvey(agent.member, agent.discovery, self.waker.wake)
         self._health = readiness.Steadied()
         self._fault = ""
@@ -44,11 +45,12 @@ class Reporter:
         self._counting, self._surveying = Complaint("count capacity"), Complaint("read the member's APIs")
         self._pods.on_change(self._usage.change)
         self._nodes.on_change(lambda old, new: self.waker.wake() if old != new else None)
+        self._properties.on_change(lambda old, new: self.waker.wake())
         mailbox.on_news(self.waker.wake)
 
     async def run(self, own_facts: Callable[[], Obj]) -> None:
         manager = self._agent.manager
-        informers: list[Informer[Any]] = [self._nodes, self._pods, *self._apis.informers]
+        informers: list[Informer[Any]] = [self._nodes, self._pods, self._properties, *self._apis.informers]
         for informer in informers:
             manager.add_informer(informer, required=False)
         try:
@@ -115,6 +117,9 @@ class Reporter:
         if self._nodes.synced and self._pods.synced:
             self._counting.settle()
             report |= capacity.summarize(self._nodes.items(), self._usage)
+            report["resourceSummary"] |= capacity.details(self._nodes.items(), self._usage)
+        if self._properties.synced:
+            report["ownProperties"] = next(iter(self._properties.items()), None) or None
         report |= {
             "clusterID": self._agent.cluster_id,
             "agentVersion": __version__,

@@ -117,6 +117,10 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [create]
+  # A ClusterProfile for each member, where that CRD is installed.
+  - apiGroups: [multicluster.x-k8s.io]
+    resources: [clusterprofiles]
+    verbs: [create, patch, delete]
   # Leader election.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]

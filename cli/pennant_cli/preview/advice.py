@@ -12,7 +12,7 @@ _ADVICE = {
     "Affinity": "Label it (`kubectl label membercluster {cluster} KEY=VALUE`), or widen the affinity.",
     "ApprovalPolicyMissing": "An admin can restore the policy with `pennant init`.",
     "ApplyFailed": "Correct the object on the hub, or clear its way on the member. The agent retries.",
-    "Capacity": "Free or add capacity there, or lower the workload's requests.",
+    "Capacity": "Add room there, or change the pods' requests, tolerations or node selector.",
     "ChartFailed": "Correct the chart or its values. The cluster keeps what it has until then.",
     "ChartUnavailable": "Correct spec.chart of the release, or its Secret. The hub tries again by itself.",
     "ClusterUnreachable": _HEALTH,

@@ -29,6 +29,7 @@ from pennant_hub.preview import (
     group_of,
     left_out,
     placement_view,
+    room_note,
     rows_of,
     scores,
     worst_first,
@@ -55,6 +56,8 @@ class Verdict:
     """The points that each preference gives."""
     findings: list[dict[str, str]] = field(default_factory=list)
     """What the member says about single objects: `object`, `reason` and `detail`."""
+    room: str = ""
+    """Which replicas a chosen cluster has no room for."""
 
 
 @dataclass(frozen=True)
@@ -131,6 +134,7 @@ def _verdicts(hub_state: HubState, placed: LivePlacement, reported: dict[str, Ob
         group = groups[0].name if groups else None
         return replace(verdict, group=group, score=totals.get(name), scores=points.get(name, {}))
 
+    notes = {slot.name: room_note(decision, slot) for slot in decision.plan.slots}
     for row in rows:
         if goal is None:
             has = row.head.revision if row.head else None
@@ -144,7 +148,7 @@ def _verdicts(hub_state: HubState, placed: LivePlacement, reported: dict[str, Ob
         if not row.selected:
             cause = left_out(decision.plan, placed.fleet[row.cluster], totals).message
             verdict = replace(verdict, message=f"{cause}; {verdict.message}")
-        yield scored(verdict)
+        yield scored(replace(verdict, room=notes.get(row.cluster, "")))
     refused = decision.plan.choice.refused
     for name in sorted({*placed.fleet, *refused} - {row.cluster for row in rows}):
         why = left_out(decision.plan, placed.fleet[name], totals) if name in placed.fleet else refused[name]

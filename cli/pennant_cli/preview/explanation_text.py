@@ -87,6 +87,8 @@ def _paragraph(verdict: Verdict, names: str) -> Iterator[Text]:
     if verdict.message and not any(found.startswith(verdict.message.rstrip(".…")) for found in findings):
         yield line("  ", verdict.message[:1].upper() + verdict.message[1:])
     yield from (line("  ", found) for found in findings)
+    if verdict.room:
+        yield line("  ", verdict.room[:1].upper() + verdict.room[1:])
     if verdict.scores:
         points = "; ".join(f"{points:+} from {why}" for why, points in verdict.scores.items())
         yield line(f"  Score {verdict.score}", styled(f" ({points})", "dim"))

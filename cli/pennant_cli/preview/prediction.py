@@ -10,7 +10,16 @@ from pennant_common.kube.objects import Identity, Key, Obj, dig
 from pennant_common.protocol import sealing
 from pennant_common.protocol.commands import addressed
 from pennant_common.protocol.reasons import some
-from pennant_hub.preview import Forecast, RenderError, Step, content_of, rows_of, unscheduled, with_labels
+from pennant_hub.preview import (
+    Forecast,
+    RenderError,
+    Step,
+    content_of,
+    rows_of,
+    shortages_after,
+    unscheduled,
+    with_labels,
+)
 
 
 @dataclass(frozen=True)
@@ -69,7 +78,9 @@ def predict(before: LivePlacement, after: LivePlacement, future: Forecast, *, wh
         },
         problems=sorted({row.render_error for row in rows if row.render_error})
         + ([invalid.why.message] if (invalid := future.end.plan.restricted.invalid) else []),
-        notes=([shortfall.message] if shortfall else []) + _moves_to_come(future),
+        notes=([shortfall.message] if shortfall else [])
+        + shortages_after(future.end, before.works)
+        + _moves_to_come(future),
     )
 
 

@@ -66,6 +66,13 @@ class HostTenure(Model):
     """The fingerprint of the key that was pinned before this stay."""
 
 
+class NodeAutoscaling(Model):
+    """Says that the cluster adds nodes when pods need them."""
+
+    scale_up_seconds: Count = 300
+    """How long a new node may take. Until then, replicas that wait for one stay on this cluster."""
+
+
 class MemberClusterSpec(Model):
     """How the fleet treats a member."""
 
@@ -92,6 +99,8 @@ class MemberClusterSpec(Model):
     """The zone of each window that names none, such as `Europe/Berlin`. Absent: UTC."""
     windows: Annotated[list[Window], Field(max_length=20)] | None = None
     """When any placement may start a change on the cluster. Rollbacks, failover and repairs go on."""
+    node_autoscaling: NodeAutoscaling | None = None
+    """Set it if the cluster adds nodes when pods need them. It is then never passed over for lack of room."""
     hosted: Hosted | None = None
     """Set for hosted import. It cannot be added to a cluster, or taken from it."""
     host_tenure: HostTenure | None = None
@@ -107,6 +116,50 @@ class NodeSummary(Model):
     """Nodes that are Ready."""
 
 
+class NodeTaint(Model):
+    """A taint that keeps pods off a node."""
+
+    key: str
+    """Its key."""
+    value: str | None = None
+    """Its value."""
+    effect: str
+    """NoSchedule or NoExecute."""
+
+
+class NodeRoom(Model):
+    """Nodes with similar room."""
+
+    count: int
+    """How many nodes these are."""
+    free: list[int]
+    """The least that each of them has free, in the order of `resources`. CPU is in thousandths."""
+
+
+class NodeGroup(Model):
+    """Nodes with the same taints and the same listed labels."""
+
+    labels: dict[str, str] | None = None
+    """Their labels, besides those that all groups have."""
+    taints: list[NodeTaint] | None = None
+    """Their taints."""
+    nodes: list[NodeRoom]
+    """Their room. All groups together have at most 64 entries."""
+
+
+class RoomByNode(Model):
+    """The room on ready, schedulable nodes. It may understate that room, and never overstates it."""
+
+    resources: list[str] | None = None
+    """The names of at most 12 resources."""
+    labels: dict[str, str] | None = None
+    """The labels that all groups have."""
+    unlisted_labels: list[str] | None = None
+    """The keys of labels that some nodes have, and that are left out here. `*` stands for any key."""
+    groups: list[NodeGroup] = []
+    """At most 16 groups of nodes."""
+
+
 class ResourceSummary(Model):
     """The member's capacity, by resource name."""
 
@@ -120,6 +173,10 @@ class ResourceSummary(Model):
     """What the pods on nodes request."""
     allocating: dict[str, Quantity] | None = None
     """What the pods that wait for a node request."""
+    by_node: RoomByNode | None = None
+    """Where the free room is. Absent if the agent reports only sums."""
+    unschedulable: dict[str, int] | None = None
+    """How many pods the scheduler found no node for, for at most 100 Deployments and ReplicaSets."""
 
 
 class ApiResource(Model):
@@ -213,7 +270,9 @@ class MemberClusterStatus(Model):
     resource_summary: ResourceSummary | None = None
     """Capacity and its use."""
     properties: dict[str, Quantity] | None = None
-    """Quantities that placements can select and sort by."""
+    """Quantities that placements can select and sort by: Pennant's, and those that the member offers."""
+    ignored_properties: dict[str, str] | None = None
+    """The properties that the member offers in vain, each with the reason."""
     orphans: list[Orphan] | None = None
     """At most 100 vanished Works whose objects still run."""
     orphan_count: Count | None = None

@@ -13,6 +13,7 @@ ANSWER_BYTES = 2 * MIB  # of a member's answer to a question, as JSON
 SEALED_ANSWER_BYTES = 512 * KIB  # of the same, compressed and sealed
 ORPHAN_SAMPLE = 20
 STATUS_ENTRIES = 100
+OWN_PROPERTIES = 50  # that a member offers
 MESSAGE_CHARS = 1024
 CLUSTER_NAME_CHARS = 47
 

@@ -138,6 +138,8 @@ class ClusterReport(Model):
     """Node counts."""
     resource_summary: ResourceSummary | None = None
     """Capacity and its use."""
+    own_properties: dict[str, str] | None = None
+    """At most 100 entries of the ConfigMap `pennant-system/pennant-properties`."""
     orphans: list[Orphan] | None = None
     """At most 100 vanished Works whose objects still run."""
     orphan_count: Count | None = None

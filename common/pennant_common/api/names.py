@@ -10,6 +10,7 @@ API_VERSION = f"{GROUP}/{VERSION}"
 
 SYSTEM_NAMESPACE = "pennant-system"
 CLUSTER_NAMESPACE_PREFIX = "pennant-cluster-"
+PROPERTIES_CONFIG_MAP = "pennant-properties"
 MEMBERSHIP_WORK = "membership"
 PROFILES_WORK = "pennant-kind-profiles"
 OPEN_NAMESPACES_WORK = "pennant-open-namespaces"

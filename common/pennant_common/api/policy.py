@@ -157,6 +157,8 @@ class ReplicaPolicy(Model):
     """Every cluster runs all of them, or the clusters share them."""
     weights: Annotated[list[ReplicaWeight], Field(max_length=100)] | None = None
     """A cluster takes the first weight that matches it, or else 0. Absent: by free capacity."""
+    reschedule_after_seconds: Count | None = None
+    """Without weights, how long replicas may be unschedulable before they move. Absent: 60."""
 
 
 class ClusterGroup(Model):

@@ -22,5 +22,6 @@ MANIFEST_WORKS = Resource("work.open-cluster-management.io", "v1", "manifestwork
 LEGACY_PLACEMENTS = Resource(
     "fleet.azure.com", "v1alpha1", "clusterresourceplacements", "ClusterResourcePlacement", False
 )
+CLUSTER_PROFILES = Resource("multicluster.x-k8s.io", "v1alpha1", "clusterprofiles", "ClusterProfile", True)
 VIRTUAL_CLUSTERS = Resource(GROUP, VERSION, "virtualclusters", "VirtualCluster", True)
 CLUSTER_VERSIONS = Resource(GROUP, VERSION, "clusterversions", "ClusterVersion", False)

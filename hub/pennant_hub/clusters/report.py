@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 
 import orjson
 from pydantic import TypeAdapter, ValidationError
@@ -14,15 +15,17 @@ from pennant_common.api.conditions import seconds_of, timestamp
 from pennant_common.api.membership import ClusterReport
 from pennant_common.kube.objects import Obj
 from pennant_common.kube.quantity import parse_quantity
+from pennant_hub.clusters import properties
 from pennant_hub.clusters.apis import Apis, apis_of
+from pennant_hub.clusters.capacity import nodes_of
 from pennant_hub.clusters.view import facts_of
 
 MOST_KINDS = 5000
 _MOST_NODES = 2**31 - 1
 _API_NAME = re.compile(r"[A-Za-z0-9][-A-Za-z0-9.]{0,62}")
 _PATH = re.compile(r"[A-Za-z0-9][-A-Za-z0-9_./]{0,316}")
+_WORKLOAD = re.compile(r"(Deployment|ReplicaSet)/[-a-z0-9]{1,63}/[-a-z0-9.]{1,253}")
 _ENABLEMENTS = TypeAdapter(list[ApiEnablement])
-_PROPERTIES = {"total": "capacity", "allocatable": "allocatable", "available": "available"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +59,7 @@ def _report(said: ClusterReport, apis: Apis | None) -> Report:
     expiry = _seconds(said.credential_expiry)
     nodes = _nodes(said.node_summary) if said.node_summary else None
     resources = _resources(said.resource_summary) if said.resource_summary else None
+    offered, ignored = properties.offered(said.own_properties or {})
     facts = {
         "agentVersion": plain(said.agent_version or "", 64),
         "agentAbilities": _abilities(said),
@@ -65,7 +69,8 @@ def _report(said: ClusterReport, apis: Apis | None) -> Report:
         "hubAuthorities": [plain(key, 16) for key in (said.hub_authorities or [])[: limits.STATUS_ENTRIES]],
         "nodeSummary": nodes,
         "resourceSummary": resources,
-        "properties": _properties(nodes, resources or {}),
+        "properties": offered | properties.derived(nodes, resources or {}),
+        "ignoredProperties": ignored,
         "orphans": [_orphan(orphan) for orphan in (said.orphans or [])[: limits.STATUS_ENTRIES]],
         "orphanCount": said.orphan_count,
         "leftBehind": [_left_behind(each) for each in (said.left_behind or [])[: limits.STATUS_ENTRIES]],
@@ -100,7 +105,15 @@ def _nodes(summary: NodeSummary) -> Obj:
 
 
 def _resources(summary: ResourceSummary) -> Obj:
-    return {part: kept for part, amounts in summary.dump().items() if (kept := _quantities(amounts))}
+    parts = summary.dump()
+    by_node, unschedulable = parts.pop("byNode", None), parts.pop("unschedulable", {})
+    found: Obj = {part: kept for part, amounts in parts.items() if (kept := _quantities(amounts))}
+    if by_node is not None:
+        found["byNode"] = by_node if nodes_of(by_node) else {"groups": []}
+    counts = islice(unschedulable.items(), limits.STATUS_ENTRIES)
+    if waiting := {key: count for key, count in counts if _WORKLOAD.fullmatch(key) and 0 < count < 2**31}:
+        found["unschedulable"] = waiting
+    return found
 
 
 def _quantities(amounts: Obj) -> dict[str, str]:
@@ -114,16 +127,6 @@ def _is_amount(quantity: object) -> bool:
         return 0 <= parse_quantity(quantity) < 10**24
     except ValueError:
         return False
-
-
-def _properties(nodes: Obj | None, resources: Obj) -> dict[str, str]:
-    if nodes is None:
-        return {}
-    return {"pennant.dev/node-count": str(nodes["totalNum"])} | {
-        f"pennant.dev/{prefix}-{resource}": resources.get(part, {}).get(resource, "0")
-        for prefix, part in _PROPERTIES.items()
-        for resource in ("cpu", "memory")
-    }
 
 
 def _orphan(orphan: Orphan) -> Obj:

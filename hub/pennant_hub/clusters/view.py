@@ -15,6 +15,7 @@ from pennant_common.kube.objects import Obj
 from pennant_common.kube.quantity import parse_quantity
 from pennant_common.protocol.packed import PACKED
 from pennant_hub.clusters.apis import Apis, Kind, apis_of
+from pennant_hub.clusters.capacity import NOT_REPORTED, Capacity, capacity_of
 
 _NOT_FACTS = ("conditions", "observedGeneration", "apiEnablements", "pinned")
 
@@ -55,6 +56,8 @@ class ClusterView:
     cluster_id: str | None = None
     public_key: str | None = None
     properties: dict[str, Decimal] = field(default_factory=dict)
+    capacity: Capacity = NOT_REPORTED
+    scale_up_seconds: int | None = None  # None for a cluster that adds no nodes by itself
     kinds: frozenset[Kind] = frozenset()  # empty if not reported
     orphans: frozenset[str] = frozenset()  # the placements whose objects run there with no Work
     cluster_scoped: frozenset[tuple[str, str]] = frozenset()  # of the kinds that are not built in
@@ -99,6 +102,8 @@ def view_of(obj: Obj) -> ClusterView:
         cluster_id=identity.cluster_id if identity else None,
         public_key=identity.public_key if identity else None,
         properties=_numbers(status.get("properties") or {}),
+        capacity=capacity_of(status.get("resourceSummary") or {}),
+        scale_up_seconds=spec.node_autoscaling.scale_up_seconds if spec.node_autoscaling else None,
         kinds=stored.apis.kinds if stored.apis else frozenset(),
         orphans=frozenset(filter(None, (each.get("placement") for each in status.get("orphans") or ()))),
         cluster_scoped=stored.apis.cluster_scoped if stored.apis else frozenset(),
@@ -110,7 +115,7 @@ def view_of(obj: Obj) -> ClusterView:
 
 def facts_of(status: Obj) -> bytes:
     facts = {key: value for key, value in status.items() if key not in _NOT_FACTS}
-    return orjson.dumps(facts, option=orjson.OPT_SORT_KEYS)
+    return bytes(memoryview(orjson.dumps(facts, option=orjson.OPT_SORT_KEYS)))  # the copy drops spare room
 
 
 def _stored(obj: Obj, status: Obj) -> Stored:

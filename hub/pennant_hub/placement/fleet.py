@@ -18,6 +18,7 @@ from pennant_hub.placement.plan.model import Environment
 from pennant_hub.placement.plan.restrictions import WINDOW_CLOSED
 from pennant_hub.placement.plan.schedule.failover import FailoverLimits, mostly_silent
 from pennant_hub.placement.plan.schedule.request import group_of
+from pennant_hub.placement.plan.unschedulable import pending, reschedules
 from pennant_hub.placement.store import PlacementStore
 from pennant_hub.placement.works.orders import Deliver
 from pennant_hub.placement.works.reservations import Reservations
@@ -44,6 +45,8 @@ class FleetState:
         """Placements that would take another cluster, and whether new properties could give them one."""
         self._closed: dict[Key, set[str]] = {}
         """The clusters on which each placement waits for a window."""
+        self._unsettled: dict[Key, bool] = {}
+        """Placements whose replicas could move for lack of a node, and whether some already lack one."""
         works.informer.on_change(self._reservations.follow)
         hub.clusters.on_change(self._changed)
         hub.clusters.on_health_change(self._restart_grace)
@@ -79,6 +82,9 @@ class FleetState:
         self.note_windows(key, plan.step.waits)
         if not decision.drops_objects:
             self.claims.drops_nothing(key)
+        self._unsettled.pop(key, None)
+        if reschedules(decision.goal.spec.policy) and not all(slot.done for slot in plan.slots):
+            self._unsettled[key] = any(map(pending, plan.slots))
         self._open.pop(key, None)
         is_open = decision.goal.spec.policy.placement_type == "PickAll" or not plan.choice.fulfilled
         if is_open or plan.schedule.blocked or plan.rollout.unmatched or decision.approvals:
@@ -112,6 +118,7 @@ class FleetState:
     def forget(self, key: Key) -> None:
         self._closed.pop(key, None)
         self._open.pop(key, None)
+        self._unsettled.pop(key, None)
         self.claims.forget(key)
         self.dependencies.forget(key)
 
@@ -121,13 +128,20 @@ class FleetState:
     def _restart_grace(self) -> None:
         self._limits = replace(self._limits, watching_since=self._clock.now().timestamp())
 
+    def _waiting_for_room(self, old: ClusterView, new: ClusterView) -> set[Key]:
+        """Capacity changes with every pod, so it wakes only the placements that could act on it."""
+        is_news = old.capacity.unschedulable != new.capacity.unschedulable
+        waiting = {key for key, lacks_node in self._unsettled.items() if lacks_node or is_news}
+        return waiting & self._works.placements_on(new.name) if waiting and old != new else set()
+
     def _changed(self, old: ClusterView | None, new: ClusterView | None) -> None:
         if new is not None:
             name, self.clusters[new.name] = new.name, new
         elif old is not None:
             name = self.clusters.pop(old.name).name
-        if old and new and replace(old, properties=new.properties) == new:
+        if old and new and replace(old, properties=new.properties, capacity=new.capacity) == new:
             concerned = {key for key, by_property in self._open.items() if by_property and old != new}
+            concerned |= self._waiting_for_room(old, new)
         else:
             self._recount = True
             self.dependencies.fleet_changed()

@@ -125,3 +125,46 @@ def test_a_flood_of_reports_is_taken_in_once_a_second():
     assert spacing.take("b", second) == (second, None)
     clock.advance(0.75)
     assert spacing.take("a", third) == (third, None)
+
+
+ROW = {"count": 1, "free": [1000, 10]}
+
+
+@pytest.mark.parametrize(
+    "group",
+    [
+        {"nodes": [ROW] * 65},
+        {"nodes": [{"count": 1, "free": [1000]}]},
+        {"nodes": [{"count": -1, "free": [1000, 10]}]},
+        {"nodes": [{"count": 1, "free": [2**62, 10]}]},
+        {"nodes": [ROW], "taints": [{"key": "a", "effect": "NoSchedule"}] * 9},
+        {"nodes": [ROW], "taints": [{"key": "\x1b[2J", "effect": "NoSchedule"}]},
+        {"nodes": [ROW], "labels": {f"key-{number}": "v" * 63 for number in range(1000)}},
+    ],
+)
+def test_a_summary_of_nodes_that_breaks_a_bound_counts_as_no_room(group):
+    def kept(*groups):
+        summary = {"resources": ["cpu", "pods"], "groups": list(groups)}
+        return facts(resourceSummary={"byNode": summary})["resourceSummary"]["byNode"]["groups"]
+
+    assert kept({"nodes": [ROW]}) == [{"nodes": [ROW]}]
+    assert kept(group) == []
+
+
+def test_unschedulable_pods_are_bounded():
+    said = {"\x1b": 1, "Deployment/a/none": -1} | {f"Deployment/a/b{number}": 1 for number in range(500)}
+    kept = facts(resourceSummary={"unschedulable": said})["resourceSummary"]["unschedulable"]
+    assert set(kept) == {f"Deployment/a/b{number}" for number in range(98)}
+
+
+def test_a_members_own_properties_cannot_shadow_pennants_and_a_bad_one_is_named():
+    reserved = ["pennant.dev/node-count", "pennant.dev/new", "resources.kubernetes-fleet.io/total-cpu"]
+    said = dict.fromkeys(reserved, "99") | {"cost.example.com": "0.25", "tier": "gold", "\x1bx": "1"}
+    found = facts(nodeSummary={"totalNum": 3}, ownProperties=said)
+    assert (found["properties"]["pennant.dev/node-count"], found["properties"]["cost.example.com"]) == (
+        "3",
+        "0.25",
+    )
+    assert len(found["properties"]) == 8
+    assert found["ignoredProperties"].keys() == {*reserved, "tier", "?x"}
+    assert len(facts(ownProperties={f"p{number}": "1" for number in range(5000)})["properties"]) == 50

@@ -43,9 +43,9 @@ def test_a_custom_workload_is_divided_by_the_room_for_its_pods():
 
 def test_demand_follows_an_edit_of_the_profile():
     before = revision(SCALED, pool(size=2, head=PODS, workers=[{"pods": PODS}], **ONE_CPU))
-    assert before.workloads[POOL].each.millicores == 1000
+    assert [pod.requests for pod in before.workloads[POOL].each] == [(("cpu", 1000),)]
     after = before.with_kinds(profile(podTemplatePaths=[".spec.head", ".spec.workers[*].pods"]))
-    assert after.workloads[POOL].each.millicores == 2000
+    assert [pod.requests for pod in after.workloads[POOL].each] == [(("cpu", 1000),)] * 2
     assert before.with_kinds(Registry()) is before
 
 

@@ -218,10 +218,10 @@ def test_reservation_is_read_from_the_work_counts_once_and_lapses():
     world = World([cluster("a", cpu=8)])
     world.settle()
     held = Reservations(world.copies.values())
-    assert held.room(cluster("a", cpu=8), world.now).millicores == 5000
-    assert held.room(cluster("a", cpu=6), world.now).millicores == 5000
-    assert held.room(cluster("a", cpu=4), world.now).millicores == 4000
-    assert held.room(cluster("a", cpu=8), world.now + 61).millicores == 8000
+    assert held.room(cluster("a", cpu=8), world.now).available["cpu"] == 5000
+    assert held.room(cluster("a", cpu=6), world.now).available["cpu"] == 5000
+    assert held.room(cluster("a", cpu=4), world.now).available["cpu"] == 4000
+    assert held.room(cluster("a", cpu=8), world.now + 61).available["cpu"] == 8000
 
 
 @pytest.mark.parametrize("loss", ["silence", "drain"])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from . import hub, members, moves, oracle, restrictions, stored
 from .oracle import Ledger, Violation
-from .world import DEADLINE, SOAK, Content, Member, Policy, Strategy, World
+from .world import DEADLINE, RESCHEDULE_AFTER, SOAK, Content, Member, Policy, Strategy, World
 
 _WAITS_FOR_THE_USER = ("Ready", "NeedsApproval", "Paused", "Unfulfilled", "WindowClosed")
 
@@ -126,6 +126,17 @@ class Run(NamedTuple):
             members.reported(self.world.with_member(name, stuck=not member.stuck, ready=ready), name)
         )
 
+    def crowd(self, name):
+        """It loses the room for one pod, and has none for more. A second call gives the room back."""
+        member = self.world.member(name)
+        if member.room is not None:
+            return self._with(self.world.with_member(name, room=None))
+        room = max(member.pods - 1, 0)
+        ready = min(member.ready, room)
+        return self._with(
+            members.reported(self.world.with_member(name, room=room, ready=ready, old=room - ready), name)
+        )
+
     def crash(self):
         """The newest image crashes wherever it runs."""
         image = self.world.revisions[-1].image
@@ -148,6 +159,8 @@ class Run(NamedTuple):
     def check_liveness(self):
         """Left alone it is Ready, Stalled or waits for the user. With healthy members it converges."""
         run = self.then("settle")
+        if any(member.unschedulable for member in run.world.members):
+            oracle.check_unschedulable(run.world, run.then(("wait", RESCHEDULE_AFTER + 2), "settle").world)
         for _ in range(2 + 2 * len(run.world.members)):
             status = run.world.status
             if status.stalled or status.reason in _WAITS_FOR_THE_USER or status.waits_for_dependency:
@@ -187,7 +200,9 @@ class Run(NamedTuple):
             world = world.with_member(
                 member.name, drained=False, silent=False, stuck=False, claimed=False, ready_since=since
             )
-            world = members.reported(world.with_member(member.name, lagging=False, needed=False), member.name)
+            world = members.reported(
+                world.with_member(member.name, lagging=False, needed=False, room=None), member.name
+            )
         policy = world.policy._replace(
             names=tuple(name for name in world.policy.names if name in names) or world.policy.names[:0]
         )

@@ -1,10 +1,12 @@
 """A hub that has just started: each pass reads stored objects, and runs the controller's own decision."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import orjson
 
 from pennant_common.kube.objects import Identity, Key
+from pennant_hub.clusters.capacity import capacity_of
 from pennant_hub.clusters.view import view_of
 from pennant_hub.placement.decision import decide
 from pennant_hub.placement.plan.dependencies import Dependencies, Dependency
@@ -39,6 +41,7 @@ def decision_for(world):
     fleet = {
         m.name: _cluster(limits, m.name, m.env, m.drained, m.silent, m.ready_since) for m in world.members
     }
+    fleet |= {m.name: _crowded(fleet[m.name], m) for m in world.members if m.room is not None}
     env = Environment(
         fleet,
         world.now,
@@ -70,6 +73,10 @@ def one_pass(world):
         any(why.reason == "WaitingForDependency" for why in decision.plan.step.waits.values()),
     )
     return writes, status, decision.must_be_stored(decision.goal.placement.rollout)
+
+
+def _crowded(cluster, member):
+    return replace(cluster, capacity=capacity_of(stored.resource_summary(member)))
 
 
 def _carry_out(order, world):

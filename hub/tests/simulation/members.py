@@ -22,7 +22,7 @@ def step(world, name):
             world.with_member(name, runs=told, ready=ready, old=min(member.old, told.replicas - ready)), name
         )
     if world.starts(told.image) and not member.stuck:
-        world = world.with_member(name, ready=told.replicas, old=0)
+        world = world.with_member(name, ready=told.replicas - member.unschedulable, old=0)
     return reported(world, name)
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from pennant_hub.placement.plan import admit, budget, floor, holds, planner, stages
+from pennant_hub.placement.plan import admit, budget, floor, holds, planner, replicas, stages, unschedulable
 from pennant_hub.placement.status import verdict
 from pennant_hub.placement.works import observe
 
@@ -42,6 +42,8 @@ MUTANTS = {
     "Handover": (admit, "claimed", _nothing),
     "Dependency": (stages, "_dependency", _nothing),
     "Dependents": (admit._Guard, "_has_dependents", _nothing),
+    "Capacity": (replicas._Divider, "_fits", lambda *arguments: 1000),
+    "Rescheduling": (unschedulable, "movable", lambda *arguments: {}),
     "NoMemory": (observe, "_assignment", _with_todays_settings),
     "Liveness": (verdict, "_overdue", _nothing),
 }

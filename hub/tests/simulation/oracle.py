@@ -104,6 +104,7 @@ def check_pass(ledger, before, after):
             ledger = ledger._replace(updated_at=frozenset({*others, (new.name, after.now)}))
     if changes and after.policy.mode != "Duplicated":
         _check_replicas(ledger, before, after)
+    _check_capacity(before, after)
     _check_stable(ledger, before, after)
     for fault in moves.faults(ledger, before, after) if changes else ():
         raise Violation(*fault)
@@ -190,6 +191,60 @@ def _check_replicas(ledger, before, after):
     floor = min((content.total for content in after.revisions if content.image in images), default=0)
     if left < min(had, floor) and not ledger.waived:
         raise Violation("Floor", f"ready replicas go from {had} to {left}, below {floor}")
+
+
+def _has_plenty(world, member):
+    is_broken = any(content.broken_on for content in world.revisions)
+    return member.room is None and not (member.silent or member.drained or is_broken)
+
+
+def _takers(world, crowded):
+    """The chosen members that run the same image well, and have room for more."""
+    return [
+        m
+        for m in copies(world)
+        if _has_plenty(world, m)
+        and m.is_settled
+        and not m.stuck
+        and m.told.image == crowded.told.image
+        and m.name not in world.status.removing
+    ]
+
+
+def _check_capacity(before, after):
+    """Nothing new goes to a member that has no room for it, while another could take it."""
+    for old, new in zip(before.members, after.members, strict=True):
+        if new.room is None:
+            continue
+        if after.policy.mode == "capacity" and old.told and new.told:
+            is_overfilled = new.told.replicas > max(old.told.replicas, new.room)
+            stay = [
+                m
+                for m in _takers(before, new)
+                if m.name not in after.status.removing and after.member(m.name).told
+            ]
+            if is_overfilled and stay:
+                raise Violation(
+                    "Capacity", f"{new.name} got {new.told.replicas} replicas, with room for {new.room}"
+                )
+        if after.policy.number and new.work and not old.work and not new.room:
+            unused = [m for m in after.members if not m.work and m.env == new.env and _has_plenty(after, m)]
+            if unused:
+                raise Violation(
+                    "Capacity", f"{new.name} was chosen with no room, and {unused[0].name} has some"
+                )
+
+
+def check_unschedulable(before, after):
+    """Between the two, members have done all that they can, and the time for rescheduling has passed."""
+    if after.policy.mode != "capacity" or after.strategy.paused or after.status.approvals:
+        return
+    for old, new in zip(before.members, after.members, strict=True):
+        is_waiting = new.unschedulable and new.told and old.work == new.work and not new.silent
+        if is_waiting and new.name not in after.status.removing and (takers := _takers(after, new)):
+            raise Violation(
+                "Rescheduling", f"{new.name} keeps unschedulable replicas, and {takers[0].name} has room"
+            )
 
 
 def _check_update(ledger, before, after, old, new):

@@ -29,6 +29,7 @@ def disturbances(world, most_revisions=_MOST_REVISIONS):
     events = [("pause",), ("crash",), ("wait", DEADLINE + 2), *restrictions.disturbances(world)]
     events += [(what, name) for what in ("drain", "silence", "stick") for name in names]
     events += [("tamper", names[1]), ("claim", names[1]), ("lag", names[-1]), ("need", names[1])]
+    events += [("crowd", names[1])]
     events += [
         ("relabel", name, "prod" if world.member(name).env != "prod" else "prdo") for name in names[:2]
     ]

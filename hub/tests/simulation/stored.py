@@ -13,6 +13,7 @@ from .world import (
     REBALANCE_AFTER,
     SOAK,
     STABLE_AFTER,
+    WEB,
     timestamp,
 )
 
@@ -144,6 +145,13 @@ def restricted(obj, owner, restrictions):
     lines = (f"{token} {NONCE} approver" for token in sorted(restrictions.released))
     obj["metadata"]["annotations"]["pennant.dev/approvers"] = "\n".join(lines)
     return obj
+
+
+def resource_summary(member):
+    """Of a member with one node, which takes `room` pods."""
+    free = max(member.room - (member.runs.replicas if member.runs else 0), 0)
+    by_node = {"resources": ["pods"], "groups": [{"nodes": [{"count": 1, "free": [free]}]}]}
+    return {"byNode": by_node, "unschedulable": {WEB: member.unschedulable} if member.unschedulable else {}}
 
 
 def replaced(old, work, world):

@@ -15,6 +15,7 @@ WEB = "Deployment/app/web"
 PLACEMENT, FREEZE = "(placement)", 1800
 SOAK, STABLE_AFTER, FAILOVER_AFTER, DEADLINE = 30, 120, 300, 600
 APPLICATION_AFTER, REBALANCE_AFTER, BACKOFF = 300, 400, 600
+RESCHEDULE_AFTER = 60
 
 
 class Content(NamedTuple):
@@ -76,6 +77,8 @@ class Member(NamedTuple):
     """The latest revision of the placement's dependency is not available there."""
     needed: bool = False
     """A placement that depends on this one has a copy there."""
+    room: int | None = None
+    """How many of the pods its nodes can run. With None they have plenty, and its agent reports only sums."""
     work: bytes = b""
     """The Work, as the hub's API server stores it."""
     runs: Manifest | None = None
@@ -86,6 +89,10 @@ class Member(NamedTuple):
     @property
     def pods(self):
         return self.ready + self.old
+
+    @property
+    def unschedulable(self):
+        return max(self.runs.replicas - self.room, 0) if self.runs and self.room is not None else 0
 
     @property
     def told(self):

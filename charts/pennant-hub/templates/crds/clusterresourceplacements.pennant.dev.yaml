@@ -567,6 +567,12 @@ spec:
                         type: array
                         description: 'A cluster takes the first weight that matches it, or else 0. Absent: by free
                           capacity.'
+                      rescheduleAfterSeconds:
+                        maximum: 2147483647
+                        minimum: 0
+                        type: integer
+                        description: 'Without weights, how long replicas may be unschedulable before they move.
+                          Absent: 60.'
                     type: object
                     x-kubernetes-validations:
                     - message: 'weights need type: Divided'

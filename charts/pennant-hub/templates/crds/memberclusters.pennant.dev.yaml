@@ -182,6 +182,18 @@ spec:
                 type: array
                 description: When any placement may start a change on the cluster. Rollbacks, failover and repairs
                   go on.
+              nodeAutoscaling:
+                description: Set it if the cluster adds nodes when pods need them. It is then never passed over
+                  for lack of room.
+                properties:
+                  scaleUpSeconds:
+                    default: 300
+                    description: How long a new node may take. Until then, replicas that wait for one stay on this
+                      cluster.
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
+                type: object
               hosted:
                 description: Set for hosted import. It cannot be added to a cluster, or taken from it.
                 properties:
@@ -386,12 +398,96 @@ spec:
                       x-kubernetes-int-or-string: true
                     type: object
                     description: What the pods that wait for a node request.
+                  byNode:
+                    description: Where the free room is. Absent if the agent reports only sums.
+                    properties:
+                      resources:
+                        items:
+                          type: string
+                        type: array
+                        description: The names of at most 12 resources.
+                      labels:
+                        additionalProperties:
+                          type: string
+                        type: object
+                        description: The labels that all groups have.
+                      unlistedLabels:
+                        items:
+                          type: string
+                        type: array
+                        description: The keys of labels that some nodes have, and that are left out here. `*` stands
+                          for any key.
+                      groups:
+                        description: At most 16 groups of nodes.
+                        items:
+                          description: Nodes with the same taints and the same listed labels.
+                          properties:
+                            labels:
+                              additionalProperties:
+                                type: string
+                              type: object
+                              description: Their labels, besides those that all groups have.
+                            taints:
+                              items:
+                                description: A taint that keeps pods off a node.
+                                properties:
+                                  key:
+                                    description: Its key.
+                                    type: string
+                                  value:
+                                    type: string
+                                    description: Its value.
+                                  effect:
+                                    description: NoSchedule or NoExecute.
+                                    type: string
+                                required:
+                                - key
+                                - effect
+                                type: object
+                              type: array
+                              description: Their taints.
+                            nodes:
+                              description: Their room. All groups together have at most 64 entries.
+                              items:
+                                description: Nodes with similar room.
+                                properties:
+                                  count:
+                                    description: How many nodes these are.
+                                    type: integer
+                                  free:
+                                    description: The least that each of them has free, in the order of `resources`.
+                                      CPU is in thousandths.
+                                    items:
+                                      type: integer
+                                    type: array
+                                required:
+                                - count
+                                - free
+                                type: object
+                              type: array
+                          required:
+                          - nodes
+                          type: object
+                        type: array
+                    type: object
+                  unschedulable:
+                    additionalProperties:
+                      type: integer
+                    type: object
+                    description: How many pods the scheduler found no node for, for at most 100 Deployments and
+                      ReplicaSets.
                 type: object
               properties:
                 additionalProperties:
                   x-kubernetes-int-or-string: true
                 type: object
-                description: Quantities that placements can select and sort by.
+                description: 'Quantities that placements can select and sort by: Pennant''s, and those that the
+                  member offers.'
+              ignoredProperties:
+                additionalProperties:
+                  type: string
+                type: object
+                description: The properties that the member offers in vain, each with the reason.
               orphans:
                 items:
                   description: Objects that still run on the member although their Work is gone.

@@ -17,6 +17,7 @@ from pennant_hub.placement.plan.model import Assignment, Goal, Inputs, Observed,
 from pennant_hub.placement.plan.replicas import Desired
 from pennant_hub.placement.plan.schedule.failover import Schedule
 from pennant_hub.placement.plan.stages import Gates, Options
+from pennant_hub.placement.plan.unschedulable import pending
 from pennant_hub.placement.problem import Problem
 
 _BELOW_FLOOR = ("WaitingForReplacement", "WaitingForReplicas")
@@ -159,7 +160,7 @@ class _Guard:
                 key for key, n in after.replicas.shares.items() if n < before.replicas.shares.get(key, 0)
             ]
             short = [] if self.is_waived else self.floor.short_of(name, after)
-            short = shrinks if shrinks and self._coming(besides=name) else short
+            short = shrinks if shrinks and self._awaited_by(slot) else short
             self.step.is_giving_up |= bool(shrinks)
             if self.pause and (gains(before, after) or not copy.gained):
                 self.step.waits.setdefault(name, self.pause)
@@ -247,6 +248,11 @@ class _Guard:
                 slot.copy.state in (State.STARTING, State.SERVING) if slot.copy else name in self.step.writes
             )
         ]
+
+    def _awaited_by(self, slot: Slot) -> list[str]:
+        """Two clusters with unschedulable replicas would otherwise each wait for the other to run them."""
+        coming = self._coming(besides=slot.name)
+        return [name for name in coming if not pending(self.arrivals[name])] if pending(slot) else coming
 
     def _needed(self, name: str, copy: Observed, others_serving: int) -> Why | None:
         """New before old, and never below the floor."""

@@ -17,11 +17,12 @@ from pennant_common.protocol.reasons import Why
 from pennant_hub.clusters.view import ClusterView
 from pennant_hub.placement.plan.dependencies import Dependencies
 from pennant_hub.placement.plan.restrictions import Restrictions
+from pennant_hub.placement.plan.room import Room, reported_room
 from pennant_hub.placement.plan.schedule.failover import FailoverLimits
 from pennant_hub.placement.plan.schedule.request import policy_hash
 from pennant_hub.placement.plan.schedule.scheduler import Fleet
 from pennant_hub.placement.revisions.revision import Fingerprint, Revision, Settings
-from pennant_hub.placement.revisions.workloads import UNDIVIDED, Capacity, Replicas, Shares, reported_room
+from pennant_hub.placement.revisions.workloads import UNDIVIDED, Replicas, Shares
 from pennant_hub.placement.view import PlacementView
 
 Labels = Mapping[str, str | None]
@@ -99,6 +100,8 @@ class Observed:
     """Its member applies nothing until a restore of the hub is approved."""
     earlier: tuple[str, ...] = ()
     """Hashes of what it ran before, and may go back to outside its windows."""
+    overestimates: Shares = field(default_factory=dict)
+    """How many replicas seemed to fit there while some were unschedulable."""
 
     def is_newer_than(self, revision: int | None) -> bool:
         return revision is None or self.changed_in > revision
@@ -141,7 +144,7 @@ class Environment:
     fleet: Fleet
     now: float
     limits: FailoverLimits = field(default_factory=FailoverLimits)
-    room: Callable[[ClusterView], Capacity] = reported_room
+    room: Callable[[ClusterView], Room] = reported_room
     """Free capacity, less what other placements have just been given."""
     claims: Callable[[str], Sequence[Claim]] = lambda _: ()
     dependencies: Dependencies = field(default_factory=Dependencies)

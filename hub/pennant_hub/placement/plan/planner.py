@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from pennant_common.api.base import LabelSelector
 from pennant_common.api.conditions import seconds_of
 from pennant_common.api.placement_status import RolloutStatus
 from pennant_common.api.policy import Policy
-from pennant_hub.clusters.view import ClusterView
-from pennant_hub.placement.plan import application_failover, holds
+from pennant_hub.placement.plan import application_failover, holds, unschedulable
 from pennant_hub.placement.plan.admit import Step, admit
 from pennant_hub.placement.plan.exemptions import restricted, waiting_for_restrictions
 from pennant_hub.placement.plan.model import Inputs, Observed, Slot, State, with_labels
@@ -28,7 +27,6 @@ from pennant_hub.placement.plan.schedule.failover import (
 from pennant_hub.placement.plan.schedule.request import Choice, Request
 from pennant_hub.placement.plan.stages import Gates, Options, open_gates, revisions_for, stage_of
 from pennant_hub.placement.problem import Problem
-from pennant_hub.placement.revisions.workloads import total_demand
 
 
 @dataclass(frozen=True)
@@ -90,6 +88,7 @@ def make_plan(inputs: Inputs) -> Plan:
         schedule.recheck_at,
         gates.soak_ends_at,
         waiting.recheck_at,
+        *unschedulable.deadlines(request.policy, slots),
         *(copy.recheck_at for copy in inputs.observed.values()),
     ]
     if _is_complete(inputs, draft, step):
@@ -204,26 +203,16 @@ def _request(inputs: Inputs, failing: Mapping[str, CopyFailure]) -> Request:
         unavailable=frozenset(name for name, copy in observed.items() if _is_unavailable(copy, policy)),
         evicting=frozenset(goal.rollout.evicting or ()),
         replacements=frozenset(empty | {name for name, copy in observed.items() if copy.replacement}),
-        demand=None if policy.divides else total_demand(target.workloads.values()),
+        demand=lambda cluster: target.demand(cluster, goal.settings),
         room=inputs.env.room,
         renders=lambda cluster: not target.fingerprint(cluster, goal.settings).error,
         has_pods=any(workload.replicas for workload in target.workloads.values()),
         first_stage=(stages[0].label_selector or LabelSelector()) if stages else None,
         tenancy=goal.settings.tenancies.of(goal.placement.key.namespace),
-        has_room=_room_test(inputs),
+        totals=target.totals if policy.divides else {},
         avoided=application_failover.avoided(inputs),
         failing=frozenset(name for name, copy in failing.items() if copy.due_at <= inputs.env.now),
     )
-
-
-def _room_test(inputs: Inputs) -> Callable[[ClusterView], bool]:
-    target, policy = inputs.goal.target, inputs.goal.spec.policy
-    among = (policy.divides and policy.number_of_clusters) or 1
-    demand = total_demand(
-        each._replace(replicas=-(-each.replicas // among)) if key in target.totals else each
-        for key, each in target.workloads.items()
-    )
-    return lambda cluster: inputs.env.room(cluster).holds(demand) != 0
 
 
 def _is_unavailable(copy: Observed, policy: Policy) -> bool:

@@ -12,11 +12,16 @@ from pennant_hub.clusters.view import ClusterView
 from pennant_hub.placement.plan.apportion import fill, trim
 from pennant_hub.placement.plan.groups import Member, by_group, group_totals, rebalanced
 from pennant_hub.placement.plan.model import Assignment, Inputs, Slot
+from pennant_hub.placement.plan.room import UNLIMITED, Room
 from pennant_hub.placement.plan.schedule.request import Request, group_of, tie_break
 from pennant_hub.placement.plan.stages import Options
-from pennant_hub.placement.revisions.workloads import Capacity, Range, Replicas, Workload
+from pennant_hub.placement.plan.unschedulable import Moves, has_fallen_short, pending, trusted_fits
+from pennant_hub.placement.revisions.pods import Replica
+from pennant_hub.placement.revisions.workloads import Range, Replicas
 
 _NO_TAKER = "an override deletes or fails for {} on every other cluster"
+# What the Kubernetes scheduler assumes when it ranks nodes for a pod without requests.
+_DEFAULT_MILLICORES = 100
 
 
 @dataclass(frozen=True)
@@ -70,7 +75,8 @@ class _Divider:
         self.slots, self.given, self.upcoming = {slot.name: slot for slot in slots}, given, upcoming
         self.fleet, policy = inputs.env.fleet, request.policy
         self.weights = policy.replicas.weights if policy.replicas and not request.stays else None
-        self.room: dict[str, Capacity] = {}
+        self.room: dict[str, Room] = {}
+        self.moves = Moves(inputs, request, slots if policy.divides else (), given)
         self.shortages: list[str] = []
         self.unschedulable: str | None = None
         self.rebalanced: dict[str, dict[str, int]] = {}
@@ -80,7 +86,7 @@ class _Divider:
             return Division(self.given, unschedulable=self._left_behind())
         for name, slot in self.slots.items():
             self.room[name] = (
-                Capacity() if self.request.is_closed(slot.cluster) else self.request.room(slot.cluster)
+                Room() if self.request.is_closed(slot.cluster) else self.request.room(slot.cluster)
             )
         shares: dict[str, dict[str, int]] = {name: {} for name in self.given}
         ranges: dict[str, dict[str, Range]] = {name: {} for name in self.given}
@@ -142,6 +148,7 @@ class _Divider:
                     max(total - fixed, 0),
                     sorted({*among, *group}, key=lambda n: tie_break(key, n)),
                     held,
+                    group,
                 )
                 shares |= {name: whole[name] for name in group}
             else:
@@ -171,15 +178,18 @@ class _Divider:
         )
         return min([running, *totals])
 
-    def _share_out(self, key: str, total: int, among: list[str], held: Mapping[str, int]) -> dict[str, int]:
+    def _share_out(
+        self, key: str, total: int, among: list[str], held: Mapping[str, int], peers: Sequence[str]
+    ) -> dict[str, int]:
         """A rebalance's shares stand. Otherwise the groups get their parts, and each divides its own."""
         request, by_weight = self.request, bool(self.weights)
         decided = request.shares.get(key)
         if decided and sum(decided.get(name, 0) for name in among) == total:
             return {name: decided.get(name, 0) for name in among}
         shares: dict[str, int] = {}
-        for part, group in self._parts(key, total, among, held, held):
-            shares |= self._apportion(key, part, group, held)
+        has = self.moves.applied_to(held, among, key, total, peers, self.room)
+        for part, group in self._parts(key, total, among, has, held):
+            shares |= self._apportion(key, part, group, has)
         if request.search:
             better = rebalanced(
                 self._members(key, total, among, shares, held), request.search, by_weight=by_weight
@@ -201,12 +211,13 @@ class _Divider:
     def _members(
         self, key: str, total: int, among: list[str], has: Mapping[str, int], held: Mapping[str, int]
     ) -> dict[str, Member]:
-        weights, each, members = self._weights(key, among, held), self._workload(key).each, {}
+        weights, members = self._weights(key, among, held), {}
         for name in among:
             slot, share = self.slots[name], has.get(name, 0)
             is_closed = self.request.is_closed(slot.cluster)
-            fits = 0 if is_closed else self.room[name].holds(each)
-            limit = max(share, total if fits is None else fits + held.get(name, 0))
+            fits = self._fits(name, key)
+            is_boundless = fits == UNLIMITED or (self.room[name].can_grow and not has_fallen_short(slot, key))
+            limit = max(share, total if is_boundless else fits + held.get(name, 0))
             gained = min(slot.copy.gained.get(key, 0), share) if slot.copy else 0
             group = group_of(self.request.policy, slot.cluster)
             members[name] = Member(group, share, limit, weights[name], gained, is_closed)
@@ -217,11 +228,25 @@ class _Divider:
         if self.weights:
             return fill(total, self._weights(key, among, held), {}, held)
         has = {name: held.get(name, 0) for name in among}
-        if (excess := sum(has.values()) - total) < 0:
-            return fill(total, self._weights(key, among, held), has)
+        if sum(has.values()) < total:
+            return self._hand_out(key, total, has)
+        excess = sum(has.values()) - total
         gained = {name: min(self.observed[name].gained.get(key, 0), has[name]) for name in has if has[name]}
         kept = trim(max(sum(gained.values()) - excess, 0), gained)
         return trim(total, {name: n - gained.get(name, 0) + kept.get(name, 0) for name, n in has.items()})
+
+    def _hand_out(self, key: str, total: int, has: Mapping[str, int]) -> dict[str, int]:
+        """What fits on no present node goes to the clusters that may still find one."""
+        limits = {name: share + self._fits(name, key) for name, share in has.items()}
+        if sum(limits.values()) < total:
+            hopeful = {
+                name: int(self.room[name].may_hold(self._replica(name, key), limits[name] - share + 1))
+                for name, share in has.items()
+                if key not in pending(self.slots[name]) or self.room[name].can_grow
+            }
+            if any(hopeful.values()):
+                return fill(total, dict.fromkeys(has, 0) | hopeful, limits)
+        return fill(total, self._weights(key, list(has), has), has)
 
     def _make_up(
         self, key: str, shares: dict[str, int], held: Mapping[str, int], least: int
@@ -239,31 +264,38 @@ class _Divider:
 
     def _weights(self, key: str, among: Sequence[str], held: Mapping[str, int]) -> dict[str, int]:
         """What a cluster holds counts as room, so the weights do not shift while the gains roll out."""
-        weights, each = {}, self._workload(key).each
+        weights = {}
         for name in among:
             if self.weights:
                 weights[name] = weight_of(self.weights, self.slots[name].cluster)
-            elif (fits := self.room[name].holds(each)) is None:
-                weights[name] = max(self.room[name].millicores, 0)
+            elif (fits := self._fits(name, key)) == UNLIMITED:
+                weights[name] = max(self.room[name].available.get("cpu", 0), 0) // _DEFAULT_MILLICORES
             else:
                 weights[name] = fits + held.get(name, 0)
         return weights if any(weights.values()) else dict.fromkeys(weights, 1)
 
     def _spend_room(self, key: str, shares: Mapping[str, int], held: Mapping[str, int]) -> None:
-        short, each = 0, self._workload(key).each
+        short = 0
         for name, share in shares.items():
-            gain, cluster = max(share - held.get(name, 0), 0), self.slots[name].cluster
-            fits = 0 if self.request.is_closed(cluster) else self.room[name].holds(each)
-            short += 0 if fits is None else max(gain - fits, 0)
-            self.room[name] = self.room[name].plus(each, -gain)
+            if (gain := share - held.get(name, 0)) > 0:
+                room, each = self.room[name], self._replica(name, key)
+                if not room.can_grow:
+                    short += gain - room.holds(each, gain, possibly=True)
+                self.room[name] = room.without(each, gain)
         if self.weights and not any(weight_of(self.weights, slot.cluster) for slot in self.slots.values()):
             self.shortages.append(f"no chosen cluster has a weight, so {key} is split evenly")
         elif short:
             self.shortages.append(f"no room for {counted(short, 'replica')} of {key}")
 
-    def _workload(self, key: str) -> Workload:
-        revisions = (self.goal.target, *self.goal.revisions.values())
-        return next((each.workloads[key] for each in revisions if key in each.workloads), Workload(0))
+    def _fits(self, name: str, key: str) -> int:
+        return trusted_fits(self.slots[name], key, self.room[name].holds(self._replica(name, key)))
+
+    def _replica(self, name: str, key: str) -> Replica:
+        """After the cluster's overrides, which may change its requests, tolerations or node selector."""
+        for given in (self.given.get(name), self.slots[name].target):
+            if given and (workload := given.content.workloads.get(key)):
+                return workload.each
+        return ()
 
     def _ranges(self, key: str, shares: Mapping[str, int]) -> dict[str, Range]:
         """An autoscaler's range is divided like the replicas. A cluster with no share gets no autoscaler."""

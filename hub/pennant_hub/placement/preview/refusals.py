@@ -50,16 +50,17 @@ def _passed_over(plan: Plan, name: str, totals: Mapping[str, int]) -> Why:
     score, lowest = totals.get(name, 0), min((totals.get(other, 0) for other in chosen), default=0)
     if not chosen:
         return Why("Outranked", full)
+    cluster = plan.inputs.env.fleet[name]
+    no_room = plan.request.lack_of_room(cluster)
     if policy.groups:
-        cluster = plan.inputs.env.fleet[name]
         own, last = group_of(policy, cluster), max(group_of(policy, plan.inputs.env.fleet[n]) for n in chosen)
         group = f"its group {policy.groups[own].name}"
         if own > last:
             return Why("LaterGroup", f"{full}, and those are in groups before {group}")
-        if not plan.request.has_room(cluster):
-            return Why("Capacity", "it has no room for a copy")
-        if own < last:
+        if own < last and not no_room:
             return Why("KeptChoice", f"{full}, and keeps those that it has, although {group} comes first")
+    if no_room:
+        return no_room
     if score < lowest:
         return Why("Outranked", f"{full}, and those score {lowest} or more")
     if policy.topology_spread_constraints:

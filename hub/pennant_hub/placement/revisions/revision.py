@@ -31,6 +31,7 @@ from pennant_hub.placement.revisions.charts.content import (
 )
 from pennant_hub.placement.revisions.charts.release import ChartError
 from pennant_hub.placement.revisions.orphans import Orphan
+from pennant_hub.placement.revisions.pods import Demand, Need, Replica, demand_of
 from pennant_hub.placement.revisions.rendering.privileges import check_edits, executor_of
 from pennant_hub.placement.revisions.rendering.render import Content, Rendered, RenderError
 from pennant_hub.placement.revisions.restarts import with_config_hashes
@@ -88,6 +89,7 @@ class RenderedWorkload(NamedTuple):
     """Of all but its count of replicas."""
     replicas: int
     divided: bool
+    each: Replica = ()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -101,6 +103,8 @@ class Fingerprint:
     reason: str = field(default="OverrideFailed", kw_only=True)
     """Of that error."""
     workloads: Mapping[str, RenderedWorkload] = field(default_factory=dict)
+    demand: Demand = ()
+    """What needs room: all replicas of a workload, or one if they are divided."""
     objects: frozenset[Identity] = frozenset()
     has_volumes: bool = False
     requires: tuple[str, ...] = ()
@@ -239,16 +243,26 @@ class Revision:
         digest = hashlib.sha256(b"".join([settings.work_fields, *map(self.digest, manifests)]))
         is_whole = not self.charts.releases and len(manifests) == len(self.identities)
         requires = abilities_for(manifests) + chart_directives_in(manifests)
+        workloads = self._rendered_workloads(manifests, settings)
         known = self._fingerprints[variant] = Fingerprint(
             digest.hexdigest()[:24],
             any(map(sealing.is_secret, manifests)),
-            workloads=self._rendered_workloads(manifests, settings),
+            workloads=workloads,
+            demand=self._demand(workloads, settings),
             objects=self.identities if is_whole else frozenset(map(Identity.of, manifests)),
             has_volumes=any(map(has_volumes, manifests)),
             requires=requires,
             change=self._change(manifests) if HOOKS in requires else None,
         )
         return known
+
+    def demand(self, cluster: ClusterView, settings: Settings) -> Demand:
+        """After the cluster's overrides. Asking renders no chart, so other clusters' renderings stand in."""
+        if self.workloads and (not self.charts.releases or self.charts.are_rendered_for(cluster)):
+            content = self.fingerprint(cluster, settings)
+            if not content.error:
+                return content.demand
+        return self._demand(self.workloads, settings)
 
     def was_written_as(self, hash_: str, cluster: ClusterView, settings: Settings) -> bool:
         """Whether a Work with this hash holds the revision, with or without the hub's tokens."""
@@ -296,8 +310,18 @@ class Revision:
                     self.digest(with_replicas(manifest, UNDIVIDED, self.scaling) or manifest),
                     workload.replicas if workload else 0,
                     divided=settings.divides and key in self.totals,
+                    each=workload.each if workload else (),
                 )
         return found
+
+    def _demand(self, workloads: Mapping[str, Workload | RenderedWorkload], settings: Settings) -> Demand:
+        divided = self.totals if settings.divides else {}
+        return demand_of(
+            [
+                Need(key, workload.each, min(divided[key], 1) if key in divided else workload.replicas)
+                for key, workload in workloads.items()
+            ]
+        )
 
     def _change(self, manifests: list[Obj]) -> str:
         bare = ({key: value for key, value in m.items() if key != DIRECTIVES} for m in manifests)

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import orjson
 
+from pennant_common.api.names import HOOK
 from pennant_common.kinds.builtin import AUTOSCALER, CLAIM, CRD, built_in, is_built_in
 from pennant_common.kinds.paths import Path, count_at, format_path, parse_path, with_value
 from pennant_common.kinds.record import KindRecord
 from pennant_common.kinds.registry import Registry
 from pennant_common.kube.objects import Identity, Obj, dig, split_api_version
-from pennant_common.kube.pods import pod_requests
 from pennant_common.protocol.work_state import workload_key
-from pennant_hub.clusters.view import ClusterView
+from pennant_hub.placement.revisions.pods import Replica, pod_of
 
 Shares = Mapping[str, int]
 """Replicas, by `workload_key`."""
@@ -23,24 +22,8 @@ Range = tuple[int, int]
 """An autoscaler's minimum and maximum."""
 
 _NONE: Shares = {}
+_SCHEDULING_FIELDS = ("nodeSelector", "affinity", "tolerations")
 _CLAIM_FIELDS = frozenset({"persistentVolumeClaim", "volumeClaimTemplate", "volumeClaimTemplates"})
-
-
-class Capacity(NamedTuple):
-    millicores: int = 0
-    memory: int = 0
-
-    def plus(self, other: Capacity, times: int = 1) -> Capacity:
-        return Capacity(self.millicores + other.millicores * times, self.memory + other.memory * times)
-
-    def holds(self, each: Capacity) -> int | None:
-        """How many of `each` fit. None if it asks for nothing."""
-        return min(
-            (max(free, 0) // need for free, need in zip(self, each, strict=True) if need > 0), default=None
-        )
-
-    def __str__(self) -> str:
-        return f"{max(self.millicores, 0)}m CPU and {max(self.memory, 0) // 2**20}Mi memory"
 
 
 class Replicas(NamedTuple):
@@ -111,7 +94,7 @@ class Workload(NamedTuple):
 
     replicas: int
     """1 for a kind that has no count."""
-    each: Capacity = Capacity()
+    each: Replica = ()
     lasting: bool = True
     """False for one that ends by itself, as a Job does."""
     counted: bool = True
@@ -119,18 +102,6 @@ class Workload(NamedTuple):
     has_volumes: bool = False
     range: Range | None = None
     """Of the autoscaler that travels with it."""
-
-
-def reported_room(cluster: ClusterView) -> Capacity:
-    cpu, memory = (cluster.properties.get(f"pennant.dev/available-{name}", 0) for name in ("cpu", "memory"))
-    return Capacity(int(cpu * 1000), int(memory))
-
-
-def total_demand(workloads: Iterable[Workload]) -> Capacity:
-    total = Capacity()
-    for workload in workloads:
-        total = total.plus(workload.each, workload.replicas)
-    return total
 
 
 def workload_of(manifest: Obj, record: KindRecord, range_: Range | None) -> Workload | None:
@@ -143,13 +114,7 @@ def workload_of(manifest: Obj, record: KindRecord, range_: Range | None) -> Work
         range_ = None
     if range_ and replicas:  # an autoscaler leaves zero alone
         replicas = min(max(replicas, range_[0]), range_[1])
-    each = Capacity()
-    if not is_built_in(Identity.of(manifest).group):
-        # Many operators take the resources of their one container in place of a pod template.
-        for spec in specs or [{"containers": [manifest.get("spec")]}]:
-            each = each.plus(_requests(spec))
-    elif specs and path:
-        each = _requests(specs[0])
+    each = _replica_of(manifest, specs, is_counted=bool(path))
     return Workload(replicas, each, record.is_workload, bool(path), has_volumes(manifest), range_)
 
 
@@ -206,9 +171,14 @@ def _names_a_claim(value: Any) -> bool:
     )
 
 
-def _requests(pod_spec: Obj) -> Capacity:
-    try:
-        requests = pod_requests(pod_spec)
-    except (ValueError, TypeError, AttributeError):
-        requests = {}  # only an envelope can hold such a template, and the member will refuse it by name
-    return Capacity(math.ceil(requests.get("cpu", 0) * 1000), math.ceil(requests.get("memory", 0)))
+def _replica_of(manifest: Obj, specs: list[Obj], *, is_counted: bool) -> Replica:
+    identity = Identity.of(manifest)
+    if is_built_in(identity.group):
+        # A hook's pod is gone before the workloads start. A CronJob's and a DaemonSet's have no count.
+        runs_once = identity.kind in ("Job", "Pod") and not dig(manifest, "metadata", "annotations", HOOK)
+        return (pod_of(specs[0]),) if specs and (is_counted or runs_once) else ()
+    if specs or not isinstance(spec := manifest.get("spec"), dict):
+        return tuple(map(pod_of, specs))
+    # Many operators take the fields of their one container and its pod in place of a pod template.
+    pod = pod_of({"containers": [spec], **{field: spec.get(field) for field in _SCHEDULING_FIELDS}})
+    return (pod,) if pod.requests else ()

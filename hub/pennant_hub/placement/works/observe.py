@@ -135,6 +135,7 @@ def _observed(
     copy = Observed(assignment, stamp.content, State.SERVING, max(since, lost_at or 0), stamp.changed_in)
     copy.uid, copy.replacement, copy.gained = head.uid, stamp.replacement, stamp.gained
     copy.earlier = stamp.earlier
+    copy.overestimates = stamp.overestimates
     copy.arriving = stamp.arriving and not (is_healthy or report.was_available)
     if is_healthy and cluster.ready and lost_at is None:
         copy.available = True

@@ -13,14 +13,14 @@ from pennant_hub.placement.plan.admit import gains
 from pennant_hub.placement.plan.exemptions import earlier_contents
 from pennant_hub.placement.plan.model import Assignment, Observed, with_labels
 from pennant_hub.placement.plan.planner import Plan
+from pennant_hub.placement.plan.unschedulable import overestimates
 from pennant_hub.placement.problem import Problem
 from pennant_hub.placement.revisions.revision import Revision
-from pennant_hub.placement.revisions.workloads import Capacity
 from pennant_hub.placement.view import PlacementView
 from pennant_hub.placement.works.builder import Addressee, pending_work, sealing_key, works_for
 from pennant_hub.placement.works.observe import is_member, needs_repair
-from pennant_hub.placement.works.reservations import LIFETIME
-from pennant_hub.placement.works.view import Reservation, Stamp, WorkSet, WorkView
+from pennant_hub.placement.works.reservations import reservation_for
+from pennant_hub.placement.works.view import Stamp, WorkSet, WorkView
 
 _FIELDS_BYTES = 100_000  # all annotations of an object share 256 KiB
 
@@ -184,7 +184,8 @@ class _Writer:
             changed_in=old.changed_in if is_same else given.revision,
             changed_at=int(self.env.now) + 1,  # rounded up, so that no wait is cut short
             arriving=copy is None or copy.arriving or bool(gains(copy.assignment, given)),
-            reservation=self._reservation(name, given, copy, old.reservation),
+            reservation=reservation_for(self.env, cluster, given, copy, old.reservation),
+            overestimates=overestimates(self.inputs, cluster, given),
             without_hooks=old.without_hooks if is_same else _without_hooks(head, copy, given),
         )
         if self.step.is_giving_up:
@@ -195,18 +196,6 @@ class _Writer:
             stamp = stamp._replace(replacement=old.replacement or copy is None, gained=gained)
         to = Addressee(self.goal.placement.key, cluster, cluster.reads_packed and not (head and head.refused))
         return Deliver(name, to, stamp, (self.goal.revisions[given.revision], given))
-
-    def _reservation(
-        self, name: str, given: Assignment, copy: Observed | None, old: Reservation | None
-    ) -> Reservation | None:
-        workloads, had = self.goal.revisions[given.revision].workloads, copy.assignment.pods if copy else {}
-        gain = Capacity()
-        for key, pods in given.pods.items():
-            gain = gain.plus(workloads[key].each, max(pods - had.get(key, 0), 0))
-        # What cannot fit will not run, and must not keep other placements away.
-        if any(gain) and (room := self.env.room(self.env.fleet[name])).holds(gain):
-            return Reservation(*room.plus(gain, -1), until=int(self.env.now) + LIFETIME)
-        return old if old and old.until > self.env.now else None
 
 
 def _without_hooks(head: WorkView | None, copy: Observed | None, given: Assignment) -> int:

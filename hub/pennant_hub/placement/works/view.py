@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -25,6 +25,7 @@ from pennant_common.protocol.packed import is_packed
 from pennant_common.protocol.work_state import NO_REPORT, Report, last_transition, report_of
 from pennant_hub.placement.ownership import owner_of
 from pennant_hub.placement.plan.model import Labels
+from pennant_hub.placement.revisions.pods import Pod, Replica
 from pennant_hub.placement.revisions.workloads import Range, Shares
 
 STAMP = "pennant.dev/rollout"
@@ -33,12 +34,35 @@ _NO_RANGES: Mapping[str, Range] = {}
 _NO_LABELS: Labels = {}
 
 
-class Reservation(NamedTuple):
-    """The room that a delivery left on its cluster, which the member's reports do not show at once."""
+class Reserved(NamedTuple):
+    """Replicas that a delivery has added."""
 
-    millicores: int
-    memory: int
+    each: Replica
+    replicas: int
+    resource: str
+    """The one that they take the largest part of."""
+    left: int
+    """How much of it the cluster has free once they run. That tells whether a report shows them yet."""
+
+
+class Reservation(NamedTuple):
+    """The room that a delivery takes on its cluster, which the member's reports do not show at once."""
+
+    workloads: tuple[Reserved, ...]
     until: int
+
+    @classmethod
+    def decode(cls, stored: Any) -> Reservation | None:
+        """One in any other form counts as none, which costs little since each lasts only a minute."""
+        try:
+            workloads, until = stored
+            found = (
+                Reserved(tuple(map(Pod.decode, pods)), int(replicas), sys.intern(resource), int(left))
+                for pods, replicas, resource, left in workloads
+            )
+            return cls(tuple(found), int(until))
+        except (ValueError, TypeError):
+            return None
 
 
 class Stamp(NamedTuple):
@@ -67,6 +91,8 @@ class Stamp(NamedTuple):
     """The highest earlier revision that was applied and had no hooks. The agent keeps no record of those."""
     earlier: tuple[str, ...] = ()
     """Hashes of what the cluster ran before, which tell a rollback from any other change."""
+    overestimates: Shares = _NO_SHARES
+    """How many replicas seemed to fit while some were unschedulable."""
 
     def encode(self) -> str:
         notes = {name: value for name, value in self._asdict().items() if value}
@@ -93,9 +119,10 @@ class Stamp(NamedTuple):
                 or _NO_LABELS,
                 bool(stored.get("replacement")),
                 _shares(stored.get("gained", {})),
-                Reservation(*map(int, stored["reservation"])) if "reservation" in stored else None,
+                Reservation.decode(stored["reservation"]) if "reservation" in stored else None,
                 int(stored.get("without_hooks", 0)),
                 earlier=tuple(map(sys.intern, stored.get("earlier", ()))),
+                overestimates=_shares(stored.get("overestimates", {})),
             )
         except (ValueError, TypeError, AttributeError):
             return cls()

@@ -153,7 +153,7 @@ class _Deadlines:
 
 
 def _schedule(request: Request, evicting: set[str], fleet: Fleet) -> Schedule:
-    request = replace(request, evicting=frozenset(evicting), demand=request.demand if evicting else None)
+    request = replace(request, evicting=frozenset(evicting))
     return Schedule(request, schedule(request, fleet))
 
 

@@ -143,9 +143,8 @@ def cannot_replace(request: Request, cluster: ClusterView) -> Why | None:
 
 
 def no_room(request: Request, cluster: ClusterView) -> Why | None:
-    if request.demand is not None and request.room(cluster).holds(request.demand) == 0:
-        return Why("Capacity", f"it has no room for {request.demand}")
-    return None
+    """A first copy goes to a full cluster if there is no other. A move waits, since it would gain nothing."""
+    return request.lack_of_room(cluster) if request.evicting and not request.policy.divides else None
 
 
 # Labels, properties and health only ever add clusters, so a cluster in use faces fewer filters.
@@ -159,8 +158,8 @@ _NEW = (
     failed,
     copy_failed,
     missing_api,
-    no_room,
     cannot_replace,
+    no_room,
 )
 
 

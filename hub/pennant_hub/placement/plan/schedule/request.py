@@ -12,8 +12,9 @@ from pennant_common.api.names import TAINT_DRAINED
 from pennant_common.api.policy import Policy
 from pennant_common.protocol.reasons import Why
 from pennant_hub.clusters.view import ClusterView
+from pennant_hub.placement.plan.room import Room, reported_room
+from pennant_hub.placement.revisions.pods import Demand, Need
 from pennant_hub.placement.revisions.revision import GroupVersionKind
-from pennant_hub.placement.revisions.workloads import Capacity, reported_room
 from pennant_hub.placement.tenancy.model import UNLIMITED, Tenancy
 
 
@@ -43,9 +44,9 @@ class Request:
     """Those of them whose copy is not available."""
     evicting: frozenset[str] = frozenset()
     """Those of them that the placement is moving off."""
-    demand: Capacity | None = None
-    """What a replacement must have room for."""
-    room: Callable[[ClusterView], Capacity] = reported_room
+    demand: Callable[[ClusterView], Demand] = lambda _: ()
+    """What a new copy needs room for, with one replica of each divided workload."""
+    room: Callable[[ClusterView], Room] = reported_room
     renders: Callable[[ClusterView], bool] = lambda _: True
     """Whether the overrides work for a cluster."""
     has_pods: bool = False
@@ -56,8 +57,8 @@ class Request:
     """An edit is held, so the clusters in use stay, whatever the policy says."""
     tenancy: Tenancy = UNLIMITED
     """Of a ResourcePlacement's namespace."""
-    has_room: Callable[[ClusterView], bool] = lambda _: True
-    """Whether a new copy fits on a cluster, with an even share of any divided replicas."""
+    totals: Mapping[str, int] = field(default_factory=dict)
+    """The replicas of each workload that is divided."""
     avoided: Mapping[str, Why] = field(default_factory=dict)
     """Clusters on which a copy has failed lately."""
     failing: frozenset[str] = frozenset()
@@ -82,6 +83,37 @@ class Request:
             self.failed_since(cluster) is not None
             or cluster.name in self.failing
             or any(not any(each.tolerates(t) for each in policy.tolerations or ()) for t in evicting)
+        )
+
+    def fullness(self, cluster: ClusterView) -> int:
+        """0 if a new copy fits, 1 if less than an even share of divided replicas does, and otherwise 2.
+
+        A cluster in use is never full, since the pods that fill it may be the placement's own.
+        """
+        if cluster.name in self.in_use or not (demand := self.demand(cluster)):
+            return 0
+        room = self.room(cluster)
+        if room.misfit(self._with_even_shares(demand)) is None:
+            return 0
+        return 1 if self.totals and room.misfit(demand) is None else 2
+
+    def has_room(self, cluster: ClusterView) -> bool:
+        return not self.fullness(cluster)
+
+    def lack_of_room(self, cluster: ClusterView) -> Why | None:
+        if self.has_room(cluster):
+            return None
+        return Why(
+            "Capacity", f"it has {self.room(cluster).shortage(self._with_even_shares(self.demand(cluster)))}"
+        )
+
+    def _with_even_shares(self, demand: Demand) -> Demand:
+        if not self.totals:
+            return demand
+        among = self.policy.number_of_clusters or 1
+        return tuple(
+            Need(key, each, -(-self.totals[key] // among) if key in self.totals else replicas)
+            for key, each, replicas in demand
         )
 
     def failed_since(self, cluster: ClusterView) -> float | None:

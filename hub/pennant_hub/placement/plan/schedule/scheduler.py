@@ -66,10 +66,7 @@ def _pick_group(request: Request, fleet: Fleet) -> Choice:
 
 def _group_rank(request: Request, cluster: ClusterView) -> int:
     """A full cluster comes after all that have room, in whichever group they are."""
-    if not (groups := request.policy.groups):
-        return 0
-    is_full = cluster.name not in request.in_use and not request.has_room(cluster)
-    return group_of(request.policy, cluster) + is_full * (len(groups) + 1)
+    return group_of(request.policy, cluster) + request.fullness(cluster) * (len(request.policy.groups) + 1)
 
 
 def _pick_fixed(request: Request, fleet: Fleet) -> Choice:

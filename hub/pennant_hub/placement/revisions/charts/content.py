@@ -84,6 +84,12 @@ class Charts:
                 if owner == release.digest and isinstance(rendering, Rendering):
                     yield from readable_contents(_envelope(release, _placed(release, rendering, {})))
 
+    def are_rendered_for(self, cluster: ClusterView) -> bool:
+        try:
+            return all(release.request_for(cluster).key in self.renderings for release in self.releases)
+        except ChartError:
+            return False
+
     def content_for(self, cluster: ClusterView) -> ChartContent:
         """Raises ChartError."""
         requests = [release.request_for(cluster) for release in self.releases]
