@@ -239,6 +239,8 @@ def check_unschedulable(before, after):
     """Between the two, members have done all that they can, and the time for rescheduling has passed."""
     if after.policy.mode != "capacity" or after.strategy.paused or after.status.approvals:
         return
+    if after.restrictions and after.restrictions.freezes:  # a move waits for its clusters' windows
+        return
     for old, new in zip(before.members, after.members, strict=True):
         is_waiting = new.unschedulable and new.told and old.work == new.work and not new.silent
         if is_waiting and new.name not in after.status.removing and (takers := _takers(after, new)):
