@@ -11,7 +11,9 @@ CHECKOUT = Path(__file__).parents[1]
 
 
 def test_tutorial_works_and_every_example_applies(tmp_path):
-    *steps, stop = re.findall(r"```sh\n(.*?)```", (CHECKOUT / "docs/tutorial.md").read_text(), re.DOTALL)
+    *steps, stop = re.findall(
+        r"```sh\n(.*?)```", (CHECKOUT / "docs/start/tutorial.md").read_text(), re.DOTALL
+    )
     (tmp_path / "examples").symlink_to(CHECKOUT / "examples")
     env = {"PATH": os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])}
     env["PENNANT_SANDBOX_DIR"] = str(tmp_path / ".sandbox")

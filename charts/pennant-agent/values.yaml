@@ -55,7 +55,7 @@ proxy:
 # More certificate authorities to trust, as PEM, such as that of a proxy that inspects TLS.
 extraCA: ""
 
-# The first two need the Prometheus Operator's CRDs. See docs/monitoring.md.
+# The first two need the Prometheus Operator's CRDs. See docs/how-to/monitoring.md.
 monitoring:
   serviceMonitor: false
   alerts: false

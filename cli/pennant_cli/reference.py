@@ -1,4 +1,4 @@
-"""Writes docs/cli.md from the commands. Run from the root of the repository; `--check` only compares."""
+"""Writes the command line reference. Run from the root of the repository; `--check` only compares."""
 
 import sys
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ import click
 
 from pennant_cli.main import COMMANDS, pennant
 
-_PAGE = Path("docs", "cli.md")
+_PAGE = Path("docs", "reference", "cli.md")
 _SHARED = ("kubeconfig", "context")
 _INTRODUCTION = """\
 # CLI reference

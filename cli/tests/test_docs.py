@@ -5,7 +5,7 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).parents[2]
 README = CHECKOUT / "README.md"
-PAGES = sorted((CHECKOUT / "docs").glob("*.md"))
+PAGES = sorted((CHECKOUT / "docs").rglob("*.md"))
 
 
 def links_of(page):

@@ -1,4 +1,4 @@
-"""Draws docs/images/performance.svg from the tables in docs/performance.md."""
+"""Draws docs/images/performance.svg from the tables in docs/reference/performance.md."""
 
 import re
 from pathlib import Path
@@ -12,7 +12,7 @@ LEFT, UNIT, ROW = 90, 46, 24
 def multiples(measure):
     """Of the baseline, by the heading of the column that has them."""
     found, headings = {"Baseline": 1.0}, []
-    for line in (DOCS / "performance.md").read_text().splitlines():
+    for line in (DOCS / "reference/performance.md").read_text().splitlines():
         cells = [cell.strip() for cell in line.split("|")[1:-1]]
         if cells[:1] == [""]:
             headings = cells

@@ -189,7 +189,7 @@ def test_the_docs_say_what_each_right_of_the_hub_is_for():
     ]
     granted = {right for rule in rules for right in product(rule["resources"], rule["verbs"])}
 
-    page = (Path(__file__).parents[2] / "docs/hub-rights.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/concepts/security.md").read_text()
     rows = re.findall(r"^\| (`.*?) \| (.*?) \|", page, re.MULTILINE)
     listed = {
         right for names, verbs in rows for right in product(re.findall("`(.*?)`", names), verbs.split(", "))

@@ -1,4 +1,4 @@
-"""The procedures of docs/operations.md, on a fleet that is there to be destroyed."""
+"""The procedures of docs/how-to/backup-and-upgrade.md, on a fleet that is there to be destroyed."""
 
 import base64
 import os

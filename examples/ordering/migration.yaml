@@ -1,5 +1,5 @@
 # An app whose migration must succeed before a cluster changes, and whose smoke test gates the rollout.
-# See docs/running-a-migration.md.
+# See docs/how-to/ordering.md.
 apiVersion: v1
 kind: Namespace
 metadata: {name: orders}

@@ -37,8 +37,8 @@ def _problem(pod: Obj) -> str | None:
     reason = dig(pod, "status", "containerStatuses", 0, "state", "waiting", "reason")
     if reason in _NO_IMAGE:
         raise CliError(
-            f"the cluster cannot pull {_image(pod)} ({reason}); build and push an image as docs/install.md "
-            "shows, and run this again with --image"
+            f"the cluster cannot pull {_image(pod)} ({reason}); build and push an image as "
+            "docs/start/install.md shows, and run this again with --image"
         )
     scheduled = find(dig(pod, "status", "conditions"), "PodScheduled") or {}
     if scheduled.get("status") == "False":

@@ -16,7 +16,7 @@ def main(check: bool) -> None:
             "charts", kind.chart, "templates", "crds", f"{kind.resource.plural}.{kind.resource.group}.yaml"
         ): template(kind)
         for kind in KINDS
-    } | {Path("docs", "api.md"): reference()}
+    } | {Path("docs", "reference", "api.md"): reference()}
     stale = [path for path, text in wanted.items() if not path.exists() or path.read_text("utf-8") != text]
     extra = [path for path in Path("charts").glob("*/templates/crds/*") if path not in wanted]
     if check and (stale or extra):

@@ -1,4 +1,4 @@
 """Decides what each cluster gets next. Pure: a function of stored objects and the clock.
 
-`planner.make_plan` is the outline, and docs/rollouts.md states the rules that it keeps.
+`planner.make_plan` is the outline, and docs/concepts/rollouts.md states the rules that it keeps.
 """
