@@ -19,6 +19,7 @@ def test_a_hosted_cluster_is_imported_takes_a_placement_and_detaches(rig, name, 
     with timed("hosted: a placement, until Ready"):
         place(rig, name, "guest", config_map("flags", name))
     an_edit_arrives(rig, name, "hosted", rig.guest)
+    assert "flags" in rig.pennant("get", "configmaps", "-n", name, "--cluster=guest").stdout
 
     with timed("hosted: pennant leave, until nothing is left"):
         rig.pennant("leave", "guest")

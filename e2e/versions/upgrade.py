@@ -114,10 +114,17 @@ def test_upgrade_in_mid_rollout_touches_no_workload_and_the_rollout_goes_on(flee
 
     install(CHECKOUT, "pennant-hub", fleet.hub, fleet.hub_daemon)
     eventually(lambda: status_of(fleet, "whole")["clusters"].get("serving") == 2, 30)
+    asked = fleet.pennant("get", "pods", "-n", "whole", "--timeout=30s", check=False)
+    assert asked.returncode == 1 and "its agent is too old" in asked.stderr
+    assert all(
+        member.name in asked.stderr and "lookup-" not in str(member.list("AppliedWork"))
+        for member in fleet.members
+    )
     assert is_untouched()
     for member in fleet.members:
         install(CHECKOUT, "pennant-agent", member, fleet.agent(member))
     assert is_untouched()
+    assert fleet.pennant("get", "pods", "-n", "whole", "--timeout=30s").stdout.count("Running") == 2
     eventually(lambda: all(identity_of(member)["recovery-token"] for member in fleet.members))
 
     fleet.pennant("approve", "split", f"--token={token}")
