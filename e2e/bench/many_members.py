@@ -15,7 +15,7 @@ from e2e.support.crowd import ConnectedCrowd, connect, until
 from e2e.support.daemon import memory_mib
 
 HEARTBEAT_SECONDS = 10  # the hub's default
-WATCHES = 3
+WATCHES = 4
 BATCH = 250
 SLOWEST_HEARTBEAT = 5.0
 LEAST_FREE_GIB = 2

@@ -202,7 +202,7 @@ class Crowd:
 
 
 class ConnectedCrowd(Crowd):
-    """Each member unseals the token that the hub sends it, and opens an agent's three watches for orders.
+    """Each member unseals the token that the hub sends it, and opens an agent's four watches on the hub.
 
     Its heartbeats come as often as the hub orders. Only its first token comes through the shared watch.
     """
@@ -240,11 +240,14 @@ class ConnectedCrowd(Crowd):
     def _watch(self, cluster):
         client, namespace = self._clients[cluster], names.cluster_namespace(cluster)
         others = f"metadata.name!={names.MEMBERSHIP_WORK}"
-        works = Informer(client, WORKS, namespace, fields=others, transform=_unanswered)
+        works = Informer(
+            client, WORKS, namespace, labels=names.NO_LOOKUPS, fields=others, transform=_unanswered
+        )
         works.on_change(lambda _, work: work and self._answering.enqueue(key_of(work)))
         informers = [
             works,
             Informer(client, WORKS, namespace, fields=self._WATCHED, transform=bool),
+            Informer(client, WORKS, namespace, labels=names.LOOKUP, transform=bool),
             Informer(client, MANIFEST_WORKS, namespace, transform=bool),
         ]
         for informer in informers:
