@@ -43,6 +43,7 @@ class Source(NamedTuple):
     pod: str
     container: str
     namespace: str
+    is_previous: bool
 
 
 def sources_in(pod: Obj, question: Question) -> list[Source]:
@@ -73,7 +74,15 @@ def sources_in(pod: Obj, question: Question) -> list[Source]:
         chosen = chosen[:1]
     is_ready = all(each.get("ready") for each in statuses.values()) and not is_pending
     scheduled = chosen if dig(pod, "spec", "nodeName") else []
-    return [Source(is_ready, is_pending, name_of(pod), name, namespace_of(pod)) for name in scheduled]
+
+    def is_previous(name: str) -> bool:
+        """The kubelet deletes the run before a crash at once, and calls the crash previous only later."""
+        return question.previous and not dig(statuses, name, "state", "terminated", "exitCode")
+
+    return [
+        Source(is_ready, is_pending, name_of(pod), name, namespace_of(pod), is_previous(name))
+        for name in scheduled
+    ]
 
 
 class Lines:
@@ -193,7 +202,7 @@ async def _newest(reader: Reader, source: Source, room: int) -> list[LogLine]:
 
 async def _stream(reader: Reader, source: Source, tail: int | None) -> AsyncGenerator[LogLine, None]:
     question, lines = reader.question, Lines()
-    switches = {"previous": question.previous, "timestamps": question.timestamps, "follow": question.follow}
+    switches = {"previous": source.is_previous, "timestamps": question.timestamps, "follow": question.follow}
     params: Obj = {"container": source.container, "tailLines": tail, "sinceSeconds": question.since_seconds}
     params |= {name: "true" for name, is_on in switches.items() if is_on}
     pod = source.pod if question.namespace else f"{source.namespace}/{source.pod}"

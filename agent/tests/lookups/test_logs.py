@@ -61,6 +61,25 @@ def test_which_containers_are_read(found, asked, containers):
     assert [each.container for each in sources_in(found, Question(view="Logs", **asked))] == containers
 
 
+@pytest.mark.parametrize(
+    ("state", "is_previous"),
+    [
+        ({"running": {}}, True),
+        ({"waiting": {"reason": "CrashLoopBackOff"}}, True),
+        ({"terminated": {"exitCode": 0}}, True),
+        ({"terminated": {"exitCode": 1}}, False),
+    ],
+)
+def test_previous_is_the_last_crash_at_each_point_of_a_crash_loop(state, is_previous):
+    crashing = pod()
+    crashing["status"]["containerStatuses"][1]["state"] = state
+
+    [source] = sources_in(crashing, Question(view="Logs", previous=True))
+
+    assert source.is_previous is is_previous
+    assert not sources_in(crashing, Question(view="Logs", container="app"))[0].is_previous
+
+
 def test_each_form_of_a_selector_is_read():
     tests = [
         {"key": "b", "operator": "NotIn", "values": ["x", "y"]},
