@@ -38,7 +38,7 @@ _PULL_ERRORS = {
     "the registry cannot be reached": "no such host|timeout|connection refused|unreachable|dial tcp",
 }
 _START_ERRORS = {
-    "its command was not found": "executable file not found|exec: .*no such file",
+    "its command was not found": "executable file .*not found|exec: .*no such file",
     "its command may not be run": "exec: .*permission denied",
 }
 _STARTING = ("ContainerCreating", "PodInitializing")

@@ -16,6 +16,7 @@ def pods_of(workload: Obj, record: KindRecord, pods: Iterable[UnreadyPod]) -> li
     """Labels alone do not make a pod a built-in workload's, since two selectors may overlap.
 
     An operator often owns its pods through other objects, so there its selector counts, as for an autoscaler.
+    A pod that another object of its kind controls is that one's.
     """
     uid, namespace = uid_of(workload), namespace_of(workload)
     near = [pod for pod in pods if pod.key.namespace == namespace]
@@ -28,7 +29,8 @@ def pods_of(workload: Obj, record: KindRecord, pods: Iterable[UnreadyPod]) -> li
             if matches(dig(workload, "spec", "selector"), pod.labels)
         ]
     selector = _selector(workload, record) if record.health == "conventions" else None
-    return [pod for pod in near if pod.owner[2] == uid or _selects(selector, pod)]
+    kind = workload.get("kind")
+    return [pod for pod in near if pod.owner[2] == uid or (pod.owner[0] != kind and _selects(selector, pod))]
 
 
 def _selector(workload: Obj, record: KindRecord) -> Obj | None:

@@ -69,6 +69,11 @@ UNSCHEDULED = {
             "container app exited with code 128: its command was not found",
         ),
         (
+            pod(waiting("CreateContainerError", f"executable file `{SECRET}` not found in $PATH")),
+            0,
+            "container app cannot start (CreateContainerError): its command was not found",
+        ),
+        (
             pod(waiting("ErrImagePull", f'Get "https://cdn/not found?key={SECRET}": 401 Unauthorized')),
             0,
             "container app cannot pull app:2 (ImagePullBackOff): the registry refuses access",
@@ -208,3 +213,17 @@ def test_only_a_workloads_own_pods_count():
     assert names(scaled, "other", status={"pods": "app=web"}) == []
     for selector in ("", "app=db", "((", {}, {"matchLabels": {}}, {"matchExpressions": [1]}, 5):
         assert names(scaled, status={"pods": selector}) == ["direct"]
+
+
+def test_a_selector_does_not_claim_the_pods_of_another_object_of_the_same_kind():
+    metadata = {"name": "web", "namespace": "shop", "uid": "u"}
+    workload = {"kind": "Widget", "metadata": metadata, "status": {"pods": "app=web"}}
+    pods = [
+        pod(name="own", owner=("Widget", "web", "u")),
+        pod(name="operated", owner=("ReplicaSet", "web-abc", "r")),
+        pod(name="siblings", owner=("Widget", "web-canary", "c")),
+    ]
+
+    found = pods_of(workload, KindRecord(selector_path=("status", "pods")), pods)
+
+    assert [each.key.name for each in found] == ["own", "operated"]
