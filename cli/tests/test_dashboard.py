@@ -5,11 +5,12 @@ import pytest
 from pennant_cli.dashboard.cells import cells_of
 from pennant_cli.dashboard.cluster_cards import card_of
 from pennant_cli.dashboard.commands import CommandLine, commands_for
-from pennant_cli.dashboard.inspector import suspects_of
+from pennant_cli.dashboard.inspector import Suspect, events_about, suspects_of
 from pennant_cli.dashboard.rows import row_of
 from pennant_cli.operations.liveness import NO_SILENCE, Silence
 from pennant_cli.target import Target
 from pennant_common.api import names
+from pennant_common.protocol.lookups import Answer
 from pennant_hub.placement.works.view import work_view
 
 
@@ -214,3 +215,18 @@ def test_a_member_is_asked_only_about_a_cell_in_trouble():
     assert asked("RolledBack") == asked("Unknown") == ["web"]
     assert asked("Progressing", claim, identifier("StatefulSet", "db")) == ["db", "data"]
     assert asked("Failed", identifier("--no kind", "x")) == []
+    # These go into a command to copy, where quotes do not hold a control character.
+    for field in ("group", "namespace", "name"):
+        assert asked("Failed", identifier("Widget", "x") | {field: "x\x03\nid"}) == []
+
+
+def test_a_workloads_events_are_not_those_of_one_with_a_longer_name():
+    own = ["web", "web-0", "web-7d9c6b5f4", "web-7d9c6b5f4-x2x8k", "web-29311200-x2x8k"]
+    others = ["web-api", "web-db-0", "web-api-7d9c6b5f4-x2x8k"]
+    answer = Answer(objects=[{"metadata": {}, "involvedObject": {"name": name}} for name in own + others])
+
+    def shown(group, kind):
+        return {each["name"] for each in events_about(Suspect(group, kind, "shop", "web"), answer)["items"]}
+
+    assert shown("apps", "Deployment") == set(own)
+    assert shown("example.com", "Widget") == {*own, *others}

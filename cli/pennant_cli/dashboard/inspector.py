@@ -32,6 +32,9 @@ _MOST_PODS = 20
 _MOST_EVENTS = 10
 _LOG_LINES = 20
 _PATIENCE = 6
+_NAME = re.compile(r"[a-z0-9][a-z0-9.-]{0,252}")
+# What Kubernetes' controllers add to a name: an ordinal or a time, a hash, or random letters with no vowel.
+_GENERATED = r"(-\d+|-[bcdfghjklmnpqrstvwxz24-9]{5,10}){0,2}"
 
 
 class Suspect(NamedTuple):
@@ -44,6 +47,12 @@ class Suspect(NamedTuple):
     def runs_pods(self) -> bool:
         kind = self.group, self.kind
         return built_in(kind).is_workload or kind in _RUN_TO_AN_END
+
+    @property
+    def is_well_formed(self) -> bool:
+        """A member named it, and it goes into a command to copy."""
+        names = (self.kind.lower(), self.group or "core", self.namespace, self.name)
+        return self.kind.isascii() and all(map(_NAME.fullmatch, names))
 
 
 def suspects_of(placement: Obj | None, cell: Obj | None) -> list[Suspect]:
@@ -59,16 +68,12 @@ def suspects_of(placement: Obj | None, cell: Obj | None) -> list[Suspect]:
     if not (found or failed) and cell["state"] in _IN_TROUBLE:
         selected = map(_suspect, dig(placement, "status", "selectedResources", default=()))
         found = [each for each in selected if each.runs_pods]
-    usable = (each for each in dict.fromkeys(found) if each.namespace and _is_kind(each.kind))
+    usable = (each for each in dict.fromkeys(found) if each.is_well_formed)
     return sorted(usable, key=lambda each: not each.runs_pods)[:_MOST_OBJECTS]
 
 
 def _suspect(identifier: Obj) -> Suspect:
     return Suspect._make(identifier.get(field, "") for field in Suspect._fields)
-
-
-def _is_kind(word: str) -> bool:
-    return word.isascii() and word.isalnum()
 
 
 class Inspector:
@@ -99,7 +104,7 @@ class Inspector:
     def _part(self, cluster: str, suspect: Suspect, events: Answer, *of_pods: Answer) -> Obj:
         part = {
             "title": f"{suspect.kind} {suspect.namespace}/{suspect.name}",
-            "events": _events(events, suspect.name),
+            "events": events_about(suspect, events),
         }
         if not of_pods or (not suspect.runs_pods and of_pods[0].reason == lookups.NO_PODS):
             return part
@@ -153,9 +158,10 @@ def _is_ready(row: Row) -> bool:
     return any(re.fullmatch(r"(\d+)/\1", cell) for cell in row.cells)
 
 
-def _events(answer: Answer, name: str) -> Obj:
+def events_about(suspect: Suspect, answer: Answer) -> Obj:
     """Controllers name pods and ReplicaSets after their owner, which finds those that are gone, too."""
-    found = [event for event in events_of(answer.objects) if f"{event.name}-".startswith(f"{name}-")]
+    named = re.compile(re.escape(suspect.name) + (_GENERATED if suspect.runs_pods else "(-.*)?"))
+    found = [event for event in events_of(answer.objects) if named.fullmatch(event.name)]
     return {"items": [event._asdict() for event in found[::-1][:_MOST_EVENTS]], "notes": _notes(answer)}
 
 
