@@ -75,6 +75,8 @@ def test_a_blocked_cleanup_names_the_object_and_can_be_given_up(fleet, guest, na
     leave = "leave", name, "--cleanup", "--yes", "--timeout=2s"
     eventually(lambda: "example.com/hold" in one_line_error(fleet.pennant(*leave, check=False)), 30)
     assert state(fleet, name, "Stalled") == ("True", "LeaveBlocked")
+    # A cleanup that is under way is not asked about again.
+    assert "example.com/hold" in one_line_error(fleet.pennant("leave", name, "--timeout=2s", check=False))
     fleet.pennant("leave", name, "--keep")
     assert guest.get("ConfigMap", name)["metadata"]["finalizers"] == ["example.com/hold"]
 
@@ -149,6 +151,17 @@ def test_a_cluster_that_never_joined_leaves_at_once(fleet, scripted, name):
     fleet.pennant("leave", name, "--timeout=10s")
 
     assert is_shut_out(agent.join_client, name)
+
+
+def test_force_follows_the_leave_policy_of_a_cluster_that_is_not_ready(fleet, scripted, name):
+    scripted(name)
+    fleet.hub.patch("MemberCluster", name, {"spec": {"leavePolicy": "Cleanup"}})
+
+    unanswered = fleet.pennant("leave", name, "--force", check=False)
+
+    assert unanswered.returncode == 1 and "a cleanup needs an answer" in unanswered.stderr
+    assert "deletionTimestamp" not in cluster(fleet, name)["metadata"]
+    fleet.pennant("leave", name, "--force", "--yes")
 
 
 def test_the_hub_can_be_its_own_member_and_leave(fleet, name):

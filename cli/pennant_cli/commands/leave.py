@@ -31,7 +31,7 @@ def leave(name: str, cleanup: bool | None, force: bool, dry_run: bool, yes: bool
 
     from pennant_cli.membership import leave_cluster
 
-    plan = asyncio.run(leave_cluster.plan(hub_target(), name, cleanup, force))
+    plan = asyncio.run(leave_cluster.plan(hub_target(), name, cleanup))
     if dry_run or plan.cleanup:
         leave_cluster.preview(plan)
     if dry_run:

@@ -48,13 +48,11 @@ class Plan:
         return self.cleanup and not has_begun
 
 
-async def plan(at: Target, name: str, cleanup: bool | None, force: bool) -> Plan:
+async def plan(at: Target, name: str, cleanup: bool | None) -> Plan:
     async with connected(at, "hub") as hub:
         cluster = await require_cluster(hub, name)
         if cleanup is None:
-            # A forced leave does not wait for a cluster that is not Ready, so that one cannot clean up.
-            is_abandoned = force and not (is_terminating(cluster) or conditions.holds(cluster, "Ready"))
-            cleanup = dig(cluster, "spec", "leavePolicy") == "Cleanup" and not is_abandoned
+            cleanup = dig(cluster, "spec", "leavePolicy") == "Cleanup"
         holdings = on_leaving(await holdings_of(hub, name))
     rows = {Row(h.source, h.facts.identity.kind, str(h.facts.identity.key), h.fate) for h in holdings}
     for orphan in dig(cluster, "status", "orphans", default=()):
