@@ -1,3 +1,4 @@
+import click
 import pytest
 
 from pennant_cli.inspection.client import Reply
@@ -25,6 +26,17 @@ def test_a_header_comes_again_only_where_a_cluster_has_other_columns(capsys):
         ["CLUSTER", "NAMESPACE", "NAME", "SIZE\\x1b"],
         ["d", "shop", "x", "x"],
     ]
+
+
+def test_a_members_text_does_not_get_the_options_of_printed_commands(capsys):
+    text = "run: pennant status web"
+    with click.Context(click.Command("get")) as context:
+        context.meta["pennant.context"] = "hub"
+        Output(None, with_namespace=False).add(
+            [Reply("a", Answer(columns=[Column("Message")], rows=[Row("", "x", [text])]))]
+        )
+
+    assert capsys.readouterr().out.endswith(f"{text}\n")
 
 
 def test_a_description_does_not_take_unknown_events_for_none_or_trust_an_objects_shape():

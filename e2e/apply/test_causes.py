@@ -3,6 +3,7 @@
 import copy
 import json
 import re
+import shlex
 
 from e2e.apply.works import MEMBER, RBAC, with_container
 from e2e.support.audit import AGENT
@@ -30,6 +31,11 @@ def says(work, expected):
         return True
 
     eventually(found, 60)
+
+
+def follow_advice(fleet, said, start):
+    [command, *_] = re.findall(rf"`pennant ({start} [^`]*)`", said)
+    return fleet.pennant(*shlex.split(command)).stdout
 
 
 def bare_pod(name, ns, image, **metadata):
@@ -132,6 +138,7 @@ def test_the_cause_reaches_each_command_and_a_healthy_rollout_asks_nothing(fleet
         said = fleet.pennant(*command, check=False).stdout
         assert re.search(cause, said), said
         assert f"pennant logs {pod} -n {name} --cluster {MEMBER} --container app --previous" in said
+    assert "fatal: simulated failure" in follow_advice(fleet, said, f"logs {pod}")
 
     fleet.hub.patch(CRP, name, {"spec": {"strategy": {"progressDeadlineSeconds": 1}}})
     rolled_back = eventually(lambda: fleet.hub.get(CRP, name)["status"]["rollout"]["rollbackCause"], 30)

@@ -188,6 +188,7 @@ def test_following_loses_no_line_and_the_hub_cleans_up_after_a_killed_command(fl
     ("line", "code", "words"),
     [
         ("get podz", 1, "member-1, member-2, member-3: there is no type named podz"),
+        ("describe placement web", 1, "on the hub, and not on members; see `pennant get placements"),
         ("get pods --cluster nowhere", 1, "the hub has no cluster named nowhere"),
         ("logs deploy/web -c nope --cluster member-1", 1, "container named nope"),
         ("get pods/a/exec", 2, "cannot name an object"),

@@ -11,7 +11,7 @@ from pennant_cli.inspection.events import events_of
 from pennant_cli.inspection.routes import Audience
 from pennant_cli.inspection.survey import Scope, surveying
 from pennant_cli.operations.formats import as_yaml
-from pennant_cli.operations.text import Cell, columns, line, show, styled
+from pennant_cli.operations.text import Cell, columns, line, show_verbatim, styled
 from pennant_common.kube.objects import Obj, dig, name_of, namespace_of, uid_of
 from pennant_common.protocol.lookups import NO_PODS, Answer
 
@@ -46,7 +46,9 @@ async def print_descriptions(scope: Scope, word: str, name: str) -> int:
                 )
                 for cluster, obj in found:
                     gap = [] if is_empty else [Text()]
-                    show([*gap, *description(cluster, obj, pods.get(cluster, _NO_PODS), events[cluster])])
+                    show_verbatim(
+                        [*gap, *description(cluster, obj, pods.get(cluster, _NO_PODS), events[cluster])]
+                    )
                     is_empty = False
         survey.say_if_empty(is_empty, word)
         return survey.exit_code

@@ -10,7 +10,7 @@ from pennant_cli.inspection.events import Event, event_of
 from pennant_cli.inspection.survey import Scope, Survey, surveying
 from pennant_cli.operations.formats import as_list, emit
 from pennant_cli.operations.placements import require_placement
-from pennant_cli.operations.text import Columns, line, show
+from pennant_cli.operations.text import Columns, line, show_verbatim
 from pennant_common.api.names import cluster_of
 from pennant_common.api.resources import WORKS
 from pennant_common.kube.discovery import Discovery
@@ -38,7 +38,7 @@ class Output:
         for cluster, answer in replies:
             self._objects += [_marked(obj, cluster) for obj in answer.objects]
             if self._output == "name" and answer.rows:
-                show(line(f"{cluster} {answer.type}/{row.name}") for row in answer.rows)
+                show_verbatim(line(f"{cluster} {answer.type}/{row.name}") for row in answer.rows)
             elif answer.rows:
                 headers, cells = self._table(cluster, answer)
                 if headers != self._headers:
@@ -57,7 +57,7 @@ class Output:
 
     def _flush(self, rows: list[list[str]], is_headed: bool) -> None:
         if rows:
-            show(self._columns.lines(rows, headed=is_headed))
+            show_verbatim(self._columns.lines(rows, headed=is_headed))
 
     def _table(self, cluster: str, answer: Answer) -> tuple[list[str], list[list[str]]]:
         shown = [i for i, column in enumerate(answer.columns) if self._output == "wide" or not column.wide]

@@ -1,5 +1,6 @@
 """One command's questions: whom they go to, and what to say of the clusters that gave nothing."""
 
+import re
 from collections import defaultdict
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable
 from contextlib import aclosing, asynccontextmanager
@@ -23,6 +24,11 @@ from pennant_common.protocol import lookups
 _ABSENT = (lookups.NOT_FOUND, lookups.NO_SUCH_TYPE, lookups.NO_PODS, lookups.NOT_OPENED)
 _SILENT = (lookups.NO_ANSWER, lookups.UNREACHABLE, lookups.DISABLED, lookups.TOO_OLD)
 _GATHER_SECONDS = 0.4
+_ON_THE_HUB = {
+    "(member)?clusters?": "`pennant get clusters`",
+    "((cluster)?resource)?placements?|c?rp": "`pennant get placements` and `pennant explain NAME`",
+    "works?": "`pennant get works`",
+}
 
 
 @dataclass(frozen=True)
@@ -80,7 +86,7 @@ class Survey:
                 absent += [reply for reply in batch if reply.answer.reason in _ABSENT]
                 self._account_for([reply for reply in batch if reply.answer.reason not in _ABSENT], question)
         if self.scope.clusters or not has_found:  # or else it is no news that some clusters lack an object
-            self._account_for(absent, question)
+            self._account_for([_redirected(reply, question) for reply in absent], question)
 
     def _account_for(self, replies: list[Reply], question: Question) -> None:
         for cluster, answer in replies:
@@ -115,6 +121,16 @@ async def surveying(scope: Scope) -> AsyncIterator[Survey]:
 
 def warn(text: str) -> None:
     err().print(styled(f"Warning: {text}", "yellow"), soft_wrap=True)
+
+
+def _redirected(reply: Reply, question: Question) -> Reply:
+    """Pennant's own types are spelled right, and were looked for in the wrong place."""
+    word = question.resource.lower()
+    commands = next((found for words, found in _ON_THE_HUB.items() if re.fullmatch(words, word)), None)
+    if not commands or reply.answer.reason != lookups.NO_SUCH_TYPE:
+        return reply
+    message = f"the type {word} is on the hub, and not on members; see {commands}"
+    return reply._replace(answer=reply.answer.model_copy(update={"message": message}))
 
 
 def _report(replies: Iterable[Reply]) -> None:

@@ -55,6 +55,11 @@ def show(lines: Iterable[Text]) -> None:
     say(Text("\n").join(lines))
 
 
+def show_verbatim(lines: Iterable[Text]) -> None:
+    """For a member's objects, in which what looks like a command is data and gets no options."""
+    out().print(Text("\n").join(lines), soft_wrap=True)
+
+
 def duration(seconds: float) -> str:
     for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):
         if seconds >= 2 * size:
