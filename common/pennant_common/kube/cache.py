@@ -123,7 +123,8 @@ class Cache(Generic[T]):
             for key, new in staged.items()
             if self._admits(key, new.uid, new.version, new.terminating)
         }
-        changes = [self._store(key, None) for key in self._entries.keys() - staged.keys()]
+        gone = [key for key in self._entries if key not in staged]
+        changes = [self._store(key, None) for key in gone]
         changes += [self._store(key, new) for key, new in staged.items() if self._entries.get(key) is not new]
         self.malformed = {key: why for key, why in self.malformed.items() if key in self._entries}
         first, self._listed = not self._listed, True

@@ -1,5 +1,6 @@
 """Kubernetes objects as plain dicts, and safe ways to read them."""
 
+import sys
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
@@ -73,7 +74,8 @@ def _metadata(obj: Any) -> Obj:
 
 def key_of(obj: Mapping[str, Any]) -> Key:
     metadata = _metadata(obj)
-    return Key(str(metadata.get("namespace") or ""), str(metadata.get("name") or ""))
+    # Caches hold a key for each object, and many objects share a namespace.
+    return Key(sys.intern(str(metadata.get("namespace") or "")), str(metadata.get("name") or ""))
 
 
 def name_of(obj: Mapping[str, Any]) -> str:

@@ -1,6 +1,6 @@
 """The pods that are not ready. They come from the watch that counts capacity, and so cost no request."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Container, Iterable
 from typing import Any, TypeVar
 
 from pennant_agent.work.model.pods import UnreadyPod, unready_pod
@@ -19,8 +19,9 @@ class UnreadyPods:
     def within(self, namespace: str) -> Collection[UnreadyPod]:
         return self._by_namespace.get(namespace, {}).values()
 
-    def keys(self) -> set[Key]:
-        return {pod.key for pods in self._by_namespace.values() for pod in pods.values()}
+    def keys_besides(self, listed: Container[Key]) -> list[Key]:
+        keys = (pod.key for pods in self._by_namespace.values() for pod in pods.values())
+        return [key for key in keys if key not in listed]
 
     def put(self, key: Key, pod: UnreadyPod | None) -> None:
         if self._by_namespace.get(key.namespace, {}).get(key.name) == pod:
@@ -49,7 +50,7 @@ class PodInformer(Informer[T]):
 
     def finish_list(self, staged: dict[Key, Entry[T]], resource_version: str) -> None:
         super().finish_list(staged, resource_version)
-        for key in self.unready.keys() - staged.keys():
+        for key in self.unready.keys_besides(staged):
             self.unready.put(key, None)
 
     def take_event(self, kind: str, obj: Obj) -> None:

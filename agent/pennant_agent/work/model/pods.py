@@ -6,14 +6,17 @@ So the kubelet's free text is never passed on. Only the phrases that are listed 
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import NamedTuple
+from functools import lru_cache
+from typing import NamedTuple, TypeVar, cast
 
 from pennant_common.api.conditions import find, seconds_of
 from pennant_common.api.limits import clip
 from pennant_common.kube.objects import Key, Obj, dig, key_of, labels_of, uid_of
+
+T = TypeVar("T", bound=Hashable)
 
 # How long a healthy pod may be in each state, in seconds.
 PATIENCE = 4.0
@@ -70,13 +73,20 @@ class Fault(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class UnreadyPod:
-    key: Key
+    """In an outage there is one for each pod of the cluster, so pods share the values that are equal."""
+
+    namespace: str
+    name: str
     uid: str
     created: str
-    labels: Mapping[str, str]
+    labels: tuple[tuple[str, str], ...]
     owner: tuple[str, str, str]  # the kind, name and UID of its controller
     images: frozenset[str]
     faults: tuple[Fault, ...]
+
+    @property
+    def key(self) -> Key:
+        return Key(self.namespace, self.name)
 
     def fault_at(self, now: float) -> Fault | None:
         present = (fault for fault in self.faults if fault.since <= now < fault.until)
@@ -94,14 +104,23 @@ def unready_pod(pod: Obj) -> UnreadyPod | None:
         return None
     owner: Obj = next((o for o in metadata.get("ownerReferences") or () if o.get("controller")), {})
     return UnreadyPod(
-        key_of(pod),
+        *key_of(pod),
         uid_of(pod),
-        metadata.get("creationTimestamp") or "",
-        labels_of(pod),
-        (owner.get("kind", ""), owner.get("name", ""), owner.get("uid", "")),
-        images_of(pod.get("spec") or {}),
-        tuple(_faults(pod)),
+        _shared(metadata.get("creationTimestamp") or ""),
+        _shared(tuple(map(_shared, labels_of(pod).items()))),
+        _shared((owner.get("kind", ""), owner.get("name", ""), owner.get("uid", ""))),
+        _shared(images_of(pod.get("spec") or {})),
+        _shared(tuple(fault._replace(text=_shared(fault.text)) for fault in _faults(pod))),
     )
+
+
+def _shared(value: T) -> T:
+    return cast(T, _first_equal(value))
+
+
+@lru_cache(maxsize=4096)
+def _first_equal(value: Hashable) -> Hashable:
+    return value
 
 
 def images_of(spec: Obj) -> frozenset[str]:

@@ -19,14 +19,14 @@ def pods_of(workload: Obj, record: KindRecord, pods: Iterable[UnreadyPod]) -> li
     A pod that another object of its kind controls is that one's.
     """
     uid, namespace = uid_of(workload), namespace_of(workload)
-    near = [pod for pod in pods if pod.key.namespace == namespace]
+    near = [pod for pod in pods if pod.namespace == namespace]
     if record.health == "deployment":
         prefix = name_of(workload)[:_REPLICA_SET_PREFIX]
         return [
             pod
             for pod in near
             if pod.owner[0] == "ReplicaSet" and pod.owner[1].rpartition("-")[0] == prefix
-            if matches(dig(workload, "spec", "selector"), pod.labels)
+            if matches(dig(workload, "spec", "selector"), dict(pod.labels))
         ]
     selector = _selector(workload, record) if record.health == "conventions" else None
     kind = workload.get("kind")
@@ -49,6 +49,6 @@ def _selector(workload: Obj, record: KindRecord) -> Obj | None:
 
 def _selects(selector: Obj | None, pod: UnreadyPod) -> bool:
     try:
-        return matches(selector, pod.labels)
+        return selector is not None and matches(selector, dict(pod.labels))
     except (TypeError, ValueError, AttributeError, KeyError):  # a custom kind's selector can have any shape
         return False

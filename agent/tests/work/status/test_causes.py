@@ -1,6 +1,10 @@
+import gc
+import json
+import tracemalloc
+
 import pytest
 
-from pennant_agent.work.informers.pods import UnreadyPods
+from pennant_agent.work.informers.pods import PodInformer, UnreadyPods
 from pennant_agent.work.model.pods import unready_pod
 from pennant_agent.work.status.causes import worst_pod
 from pennant_agent.work.status.events import detail_of, refusal_in
@@ -8,6 +12,7 @@ from pennant_agent.work.status.ownership import pods_of
 from pennant_common.api.conditions import seconds_of
 from pennant_common.kinds.builtin import built_in
 from pennant_common.kinds.record import KindRecord
+from pennant_common.kube.resources import PODS
 
 BORN = "2026-01-01T00:00:00Z"
 T0 = seconds_of(BORN)
@@ -133,7 +138,39 @@ def test_a_ready_or_finished_pod_is_not_kept():
     pods.on_change = told.append
     for state in (None, found, pod(ended(1)), None, None):
         pods.put(found.key, state)
-    assert (told, pods.keys()) == (["shop", "shop"], set())
+    assert (told, pods.keys_besides(())) == (["shop", "shop"], [])
+
+
+def test_a_new_list_drops_only_the_pods_that_are_gone():
+    informer = PodInformer(None, PODS)
+    for names in ("abc", "bd"):
+        staged = {}
+        informer.stage(({"metadata": {"name": name, "namespace": "shop"}} for name in names), staged)
+        informer.finish_list(staged, "1")
+    assert [each.name for each in informer.unready.within("shop")] == ["b", "d"]
+
+
+def test_an_outage_takes_little_memory_for_each_pod():
+    def crashing(number):
+        app = f"app-{number % 10}"
+        owner = {"kind": "ReplicaSet", "name": f"{app}-abc", "uid": app, "controller": True}
+        labels = {"app": app, "pod-template-hash": "abc"}
+        metadata = {"name": f"{app}-{number}", "namespace": "shop", "creationTimestamp": BORN}
+        found = {
+            "metadata": metadata | {"labels": labels, "ownerReferences": [owner]},
+            "spec": {"containers": [{"name": "app", "image": f"{app}:1"}]},
+            "status": {"containerStatuses": [{"name": "app", "state": ended(1)}]},
+        }
+        return unready_pod(json.loads(json.dumps(found)))
+
+    tracemalloc.start()
+    try:
+        pods = [crashing(number) for number in range(1000)]
+        gc.collect()
+        size, _ = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert size / len(pods) < 400
 
 
 @pytest.mark.parametrize(
