@@ -73,6 +73,12 @@ def test_application_failover_is_carried_over_unless_it_would_do_harm(placement,
     assert listed == [f"spec.failover.{lost}"] * bool(lost)
 
 
+def test_application_failover_that_is_left_out_says_how_to_have_it_anyway():
+    application = {"purgeMode": "Never", "decisionConditions": {"tolerationSeconds": 60}}
+    remarks = run(karmada(placement=ONE_CLUSTER, failover={"application": application})).remarks
+    assert any("add `failover: {application: {afterSeconds: 60}}`" in each.message for each in remarks)
+
+
 def test_kubefleet_defaults_are_written_out_and_choices_kept():
     strategy = converted(*sample("kubefleet"))[0]["ResourcePlacement shop/quota"]["spec"]["strategy"]
     assert strategy == {

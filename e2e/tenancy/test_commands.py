@@ -117,3 +117,29 @@ def test_printed_commands_run_as_printed_with_no_terminal(fleet, team, member, n
     assert len(eventually(lambda: recording.requests(TEST, resource="leases", name="pennant-hub"))) == 1
     commands.pennant(*approve)
     reaches("Available")
+
+
+def test_a_team_can_rebalance_its_own_placements(fleet, team, name):
+    def holders():
+        return [member.name for member in fleet.members if member.get("ConfigMap", "flags", name)]
+
+    def rebalance(*arguments, **options):
+        return fleet.pennant("rebalance", *arguments, kubeconfig=team.kubeconfig, **options)
+
+    for member in fleet.members[:2]:
+        member.apply(namespace(name))
+    annotate(fleet.hub, name, CLUSTERS, "member-2")
+    groups = [
+        {"name": each, "labelSelector": {"matchLabels": {"pennant.dev/name": each}}}
+        for each in ("member-1", "member-2")
+    ]
+    policy = {"placementType": "PickN", "numberOfClusters": 1, "clusterGroups": groups}
+    team.apply(config_map("flags", name), resource_placement("app", name, CONFIG_MAP, policy=policy))
+    wait_for(team, "app", "Ready", name)
+    assert "there is no preview" in rebalance("app", "--dry-run").stdout
+    assert "would move" not in rebalance("--all", "--dry-run").stdout
+    assert "Nothing moved." in rebalance("--all", "--timeout=30s").stdout
+
+    annotate(fleet.hub, name, CLUSTERS, "member-1,member-2")
+    eventually(lambda: f"Moved {name}/app." in rebalance("app", "--timeout=30s").stdout, 60)
+    eventually(lambda: holders() == ["member-1"], 30)

@@ -19,15 +19,18 @@ def application_failover(failover: Fields, *, can_move: bool) -> Obj | None:
         return None
     source = failover.section("application")
     mode = source.choice("purgeMode", (*_GRACEFUL, *_UNSAFE), _GRACEFUL[0])
-    if mode in _UNSAFE:
-        source.lose(f"left out, because of purgeMode: {mode}. {_UNSAFE[mode]}")
-        return None
     if not can_move:
         source.lose(
             "left out, since the objects are on every cluster that matches and have nowhere to move to"
         )
         return None
     seconds = source.section("decisionConditions").take("tolerationSeconds", 300)
+    if mode in _UNSAFE:
+        source.lose(
+            f"left out, because of purgeMode: {mode}. {_UNSAFE[mode]}. If that does no harm, add"
+            f" `failover: {{application: {{afterSeconds: {seconds}}}}}` to spec.policy"
+        )
+        return None
     source.lose_unless("statePreservation", {}, "the new copy is given nothing of the old one's status")
     if source.take_any("gracePeriodSeconds") is not None:
         source.note("the old copy stays for as long as the new one is starting", "gracePeriodSeconds")

@@ -11,9 +11,9 @@ from pennant_cli.errors import CliError
 from pennant_cli.lookup import find_on_hub
 from pennant_cli.operations.liveness import silence_on, warn_if_hub_is_down
 from pennant_cli.operations.placements import (
-    all_placements,
     kind_of,
     patch_placement,
+    readable_placements,
     require_placement,
 )
 from pennant_cli.operations.text import columns, duration, line, printable, show, styled
@@ -45,7 +45,7 @@ class Fate:
 async def rebalance(
     at: Target, key: Key | None, namespace: str | None, dry_run: bool, wait: bool, timeout: float
 ) -> None:
-    """With no `key`, all placements, or those of the namespace."""
+    """With no `key`, those of the namespace, or else all that the caller may list."""
     token = secrets.token_hex(8)
     async with connected(at, "hub") as hub:
         placements = await _placements(hub, key, namespace)
@@ -57,7 +57,8 @@ async def rebalance(
         moving = counted(sum(each.fate == "Moves" for each in fates), "placement")
         asked = [each.key for each in fates if each.is_asked]
         if dry_run or not asked:
-            show([line(f"{moving} would move. Nothing was changed.")])
+            is_known = all(each.fate != "Unknown" for each in fates)
+            show([line(f"{f'{moving} would move. ' * is_known}Nothing was changed.")])
             return
         warn_if_hub_is_down(await silence_on(hub, of_members=False))
         for each in asked:
@@ -79,7 +80,10 @@ async def rebalance(
 async def _placements(hub: Client, key: Key | None, namespace: str | None) -> list[Obj]:
     if key:
         return [await require_placement(hub, key)]
-    found = await (hub.list(PLACEMENTS, namespace) if namespace else all_placements(hub))
+    if namespace:
+        found = await hub.list(PLACEMENTS, namespace)
+    else:
+        found, _ = await readable_placements(hub, [hub.credentials.namespace])
     return [obj for obj in found if can_move(placement_view(obj).spec.policy)]
 
 

@@ -80,7 +80,7 @@ def decide(
     heads = heads_of(works, env)
     plan = make_plan(observe(goal, env, works, heads, last))
     of_members = [each.head for name, each in works.items() if each.head and is_member(env, name)]
-    restore, released = restore_hold(goal.placement, of_members)
+    restore, released = restore_hold(goal.placement, of_members, plan.inputs.restrictions)
     released += hook_orders(goal.placement, of_members)
     orders = [] if plan.blamed else orders_for(plan, works, heads, released)
     return Decision(goal, env, works, heads, plan, orders, [*filter(None, [restore]), *plan.approvals])

@@ -92,7 +92,7 @@ class Deletion:
         free = [head for head in unordered if head.cluster not in waits]
         handovers = {} if abandon else await self._handovers(placement, free)
         kept = handovers | waits
-        restore, released = restore_hold(placement, heads)
+        restore, released = restore_hold(placement, heads, restrictions)
         orders: list[Order] = [
             *(
                 Annotate(head.cluster, head, names.WITHDRAW, mode)

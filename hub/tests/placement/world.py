@@ -17,6 +17,7 @@ from pennant_hub.placement.revisions.revision import Revision, Settings
 from pennant_hub.placement.revisions.snapshots.codec import revision_hash
 from pennant_hub.placement.revisions.snapshots.encryption import Keyring
 from pennant_hub.placement.status.summary import summarize
+from pennant_hub.placement.tenancy.model import NO_TENANCIES
 from pennant_hub.placement.view import placement_view
 from pennant_hub.placement.works.view import WorkSet
 
@@ -67,6 +68,7 @@ class World:
     name = "app"
     asked = 0
     """How often the user has run `pennant rebalance`."""
+    tenancies = NO_TENANCIES
 
     def __init__(self, clusters, **spec):
         self.fleet = {each.name: each for each in clusters}
@@ -83,7 +85,8 @@ class World:
         annotations = {"pennant.dev/approved": ",".join(self.approved)}
         annotations |= {"pennant.dev/rebalance": str(self.asked)} if self.asked else {}
         metadata = {"name": self.name, "uid": "u", "generation": self.generation, "annotations": annotations}
-        return placement_view({"metadata": metadata, "spec": {"resourceSelectors": [selector], **self.spec}})
+        view = placement_view({"metadata": metadata, "spec": {"resourceSelectors": [selector], **self.spec}})
+        return replace(view, approved=view.approved.union(self.approved))  # the user is an approver too
 
     @property
     def copies(self):
@@ -134,7 +137,9 @@ class World:
         rollout = aim(
             self.rollout, placement.spec.strategy, max(self.revisions), self.revisions, self.last_edit
         )
-        goal = Goal(placement, rollout, dict(self.revisions), Settings.of(placement.spec, "hub"))
+        goal = Goal(
+            placement, rollout, dict(self.revisions), Settings.of(placement.spec, "hub", self.tenancies)
+        )
         limits = FailoverLimits(self.watching_since, mostly_silent(self.fleet.values()))
         self.decision = decide(
             goal, Environment(dict(self.fleet), self.now, limits), dict(self.rehearsal.works), self.reading

@@ -81,7 +81,7 @@ class _Guard:
         self.leaving = {name: copy for name, copy in inputs.observed.items() if name not in options}
         self.step = Step(withdrawals=inputs.policies.keys() - options.keys() - self.leaving.keys())
         self.floor = ReplicaFloor(inputs, self.present, self.updated)
-        self.unschedulable = desired.present.unschedulable
+        self.unschedulable, self.rescheduled = desired.present.unschedulable, desired.present.rescheduled
         is_emptied = not slots or self.unschedulable is not None
         self.is_waived = schedule.choice.wanted == 0 or is_waived(inputs, is_emptied=is_emptied)
         self.totals = _totals_to_come(self.goal, slots)
@@ -165,7 +165,8 @@ class _Guard:
             if self.pause and (gains(before, after) or not copy.gained):
                 self.step.waits.setdefault(name, self.pause)
                 return
-            if (shrinks or not self.evicting) and (wait := self.inputs.restrictions.wait_of(name)):
+            is_exempt = (self.evicting and not shrinks) or self._only_reschedules(name, before, after)
+            if not is_exempt and (wait := self.inputs.restrictions.wait_of(name)):
                 self.step.waits.setdefault(name, wait)
                 if not self.evicting:
                     return
@@ -200,6 +201,13 @@ class _Guard:
         if below and not gates.approvals and self._is_at_rest():
             step.approvals.append(floor_hold(self.inputs, below))
         return step
+
+    def _only_reschedules(self, name: str, before: Assignment, after: Assignment) -> bool:
+        """Replicas that find no node are down, so their move is a failover."""
+        if not self.rescheduled:
+            return False
+        changed = after.replicas.shares.items() - before.replicas.shares.items()
+        return bool(changed) and all(self.rescheduled.get(key, {}).get(name) == n for key, n in changed)
 
     def _is_at_rest(self) -> bool:
         """Whether all copies are well, and all that is left to do waits for the floor."""

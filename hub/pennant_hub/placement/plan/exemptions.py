@@ -17,6 +17,9 @@ from pennant_hub.placement.plan.restrictions import Waiting
 from pennant_hub.placement.plan.stages import Options
 from pennant_hub.placement.revisions.workloads import Shares
 
+# The team sets `stableAfterSeconds`, so that field cannot be the only limit on a rollback with no approver.
+_UNASKED_ROLLBACK_SECONDS = 3600
+
 
 def restricted(
     inputs: Inputs, slots: Sequence[Slot], options: Mapping[str, Options], evicting: Collection[str]
@@ -55,6 +58,12 @@ def earlier_contents(
     return tuple(sorted({last, *kept}))
 
 
+def is_unreleased_for(inputs: Inputs, name: str) -> bool:
+    """Whether a failover to it would wait, since it needs an approver and no such cluster has a copy."""
+    restrictions = inputs.restrictions
+    return bool(restrictions.approver(name)) and not any(map(restrictions.needs_approver, inputs.observed))
+
+
 def waiting_for_restrictions(inputs: Inputs, slots: Sequence[Slot], waits: Mapping[str, Why]) -> Waiting:
     goal, lacking = inputs.goal, {slot.name for slot in slots if not slot.current} if waits else set()
 
@@ -79,7 +88,11 @@ def _wait_to_update(inputs: Inputs, slot: Slot, copy: Observed) -> Why | None:
     )
     if not is_rollback:
         return restrictions.wait_of(slot.name)
-    is_unproven = goal.target.index in (goal.rollout.rollback_to, goal.rollout.last_available)
+    has_lasted = copy.available and inputs.env.now - copy.since >= _UNASKED_ROLLBACK_SECONDS
+    is_unproven = not has_lasted and goal.target.index in (
+        goal.rollout.rollback_to,
+        goal.rollout.last_available,
+    )
     found = None if is_unproven else restrictions.approver(slot.name)
     return found.why if found else None
 

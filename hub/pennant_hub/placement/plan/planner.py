@@ -12,7 +12,7 @@ from pennant_common.api.placement_status import RolloutStatus
 from pennant_common.api.policy import Policy
 from pennant_hub.placement.plan import application_failover, holds, unschedulable
 from pennant_hub.placement.plan.admit import Step, admit
-from pennant_hub.placement.plan.exemptions import restricted, waiting_for_restrictions
+from pennant_hub.placement.plan.exemptions import is_unreleased_for, restricted, waiting_for_restrictions
 from pennant_hub.placement.plan.model import Inputs, Observed, Slot, State, with_labels
 from pennant_hub.placement.plan.progress import prove, to_blame
 from pennant_hub.placement.plan.rebalance import Rebalance, rebalance
@@ -210,6 +210,7 @@ def _request(inputs: Inputs, failing: Mapping[str, CopyFailure]) -> Request:
         first_stage=(stages[0].label_selector or LabelSelector()) if stages else None,
         tenancy=goal.settings.tenancies.of(goal.placement.key.namespace),
         totals=target.totals if policy.divides else {},
+        is_unreleased=lambda cluster: is_unreleased_for(inputs, cluster.name),
         avoided=application_failover.avoided(inputs),
         failing=frozenset(name for name, copy in failing.items() if copy.due_at <= inputs.env.now),
     )

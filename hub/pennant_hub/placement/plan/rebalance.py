@@ -17,6 +17,7 @@ from pennant_common.api.placement_status import RebalanceMove, RebalanceStatus
 from pennant_common.protocol.reasons import Why, some
 from pennant_hub.placement.plan import holds
 from pennant_hub.placement.plan.model import Inputs, State
+from pennant_hub.placement.plan.rebalance_start import Delay, delay_of
 from pennant_hub.placement.plan.replicas import Division
 from pennant_hub.placement.plan.schedule.failover import Schedule
 from pennant_hub.placement.plan.schedule.filters import refusal_as_new
@@ -128,19 +129,42 @@ class _Planner:
         if self.policy.topology_spread_constraints and due != since.keys():
             due = set()  # a part of the move could break the spread, and the next move would undo it
         wait = self._wait()
+        move = self._due_move(best, due) if best and due and not wait else None
+        delay = Delay(f"after {wait}") if wait else move and self._delay(move)
         for name in since:
-            when = f"after {wait}" if wait and name in due else f"at {timestamp(since[name] + after_seconds)}"
+            when = delay.when if delay and name in due else f"at {timestamp(since[name] + after_seconds)}"
             self.notes[name] = Why("Preferred", f"it is preferred, and a rebalance moves work to it {when}")
-        if due and not wait and (move := best if due == since.keys() else self._search(_Cause.POLICY, due)):
+        if move and not delay:
             self.notes = {name: why for name, why in self.notes.items() if name not in move.gaining}
             rest = {name: at for name, at in preferred.items() if name not in move.gaining}
             started = self._result(self._with(move), move=move, preferred=rest or None, cancelled=None)
             return replace(started, is_automatic_start=True)
-        times = [at + after_seconds for at in since.values()] + [self.inputs.env.limits.next_move_at] * bool(
-            due
-        )
+        times = [at + after_seconds for at in since.values()]
+        if due:
+            windows = filter(None, map(self.inputs.restrictions.window, due))
+            times += [self.inputs.env.limits.next_move_at, *(each.recheck_at for each in windows)]
+            times += [delay.recheck_at] if delay else []
         recheck_at = min((at for at in times if at > self.now), default=math.inf)
         return replace(self._result(self.base, preferred=preferred or None), recheck_at=recheck_at)
+
+    def _due_move(self, best: RebalanceMove, due: set[str]) -> RebalanceMove | None:
+        """A cluster that may change now does not wait for those that may not."""
+        free = {name for name in due if self.inputs.restrictions.of(name) is None}
+        is_divisible = free and free != due and not self.policy.topology_spread_constraints
+        if is_divisible and (move := self._search(_Cause.POLICY, free)):
+            return move
+        return best if due == set(best.gaining) else self._search(_Cause.POLICY, due)
+
+    def _delay(self, move: RebalanceMove) -> Delay | None:
+        """PickAll takes a whole group, so a move may add more clusters than those that caused it."""
+        others = set(self._with(move).choice.selected).difference(self.base.choice.selected, move.gaining)
+        if unable := [
+            name
+            for name in others
+            if not (self.request.has_room(self.fleet[name]) and self._may_gain(name, _Cause.POLICY))
+        ]:
+            return Delay(f"once {some(unable)} in the same group can run a copy too")
+        return delay_of(self.inputs.restrictions, {*move.gaining, *others}, self._giving(move))
 
     def _search(self, cause: _Cause, among: Collection[str]) -> RebalanceMove | None:
         """Only a person can say that a copy may leave its volumes. For an edit, a hold asks them."""

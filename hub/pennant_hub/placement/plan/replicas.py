@@ -33,6 +33,8 @@ class Division:
     """Replicas that run now, and that overrides keep from every chosen cluster."""
     rebalanced: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     """The shares of each workload for which the request's search has found better ones."""
+    rescheduled: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    """By workload, the shares that the move of unschedulable replicas would give by itself."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,7 @@ class _Divider:
         self.shortages: list[str] = []
         self.unschedulable: str | None = None
         self.rebalanced: dict[str, dict[str, int]] = {}
+        self.rescheduled: dict[str, dict[str, int]] = {}
 
     def divide(self) -> Division:
         if not self.request.policy.divides:
@@ -102,9 +105,8 @@ class _Divider:
             else each._replace(replicas=Replicas(shares[name], each.replicas.totals, ranges[name]))
             for name, each in self.given.items()
         }
-        return Division(
-            assignments, "; ".join(self.shortages[:5]) or None, self.unschedulable, self.rebalanced
-        )
+        shortage = "; ".join(self.shortages[:5]) or None
+        return Division(assignments, shortage, self.unschedulable, self.rebalanced, self.rescheduled)
 
     def _left_behind(self) -> str | None:
         """A workload that the target would keep on a leaving cluster, and that no chosen one gets."""
@@ -188,6 +190,8 @@ class _Divider:
             return {name: decided.get(name, 0) for name in among}
         shares: dict[str, int] = {}
         has = self.moves.applied_to(held, among, key, total, peers, self.room)
+        if has is not held:
+            self.rescheduled.setdefault(key, {}).update((name, has.get(name, 0)) for name in peers)
         for part, group in self._parts(key, total, among, has, held):
             shares |= self._apportion(key, part, group, has)
         if request.search:

@@ -123,17 +123,23 @@ class Restrictions:
 
     def window(self, name: str) -> Restriction | None:
         cluster = self._fleet[name]
-        own = tuple(
-            index
-            for index, each in enumerate(self._own)
-            if each.label_selector is None or each.label_selector.matches(cluster.labels)
-        )
+        own = self._own_for(cluster)
         if not (own or cluster.windows):
             return None
         key = own, cluster.windows, cluster.time_zone, cluster.ready
         if key not in self._alike:
             self._alike[key] = self._window([self._own[index] for index in own], cluster)
         return self._alike[key]
+
+    def is_held_by_admin(self, name: str) -> bool:
+        """Whether the cluster needs an approver, or its MemberCluster's window is closed."""
+        window = self.window(name)
+        return self.needs_approver(name) or (window is not None and needs_approver(window.token))
+
+    def all_open_at(self, names: Iterable[str]) -> float | None:
+        """When some closed windows, which can all be read, are next open at the same time."""
+        lists = {rules for name in names for rules in self._in_force(self._fleet[name]) if rules}
+        return opening(tuple(sorted(lists)), self._now).opens_at
 
     def waiting(
         self, waits: Mapping[str, Why], describe: Callable[[Sequence[str]], str], later: Iterable[str] = ()
@@ -168,6 +174,20 @@ class Restrictions:
             min((each.recheck_at for each in closed), default=math.inf),
         )
 
+    def _own_for(self, cluster: ClusterView) -> tuple[int, ...]:
+        return tuple(
+            index
+            for index, each in enumerate(self._own)
+            if each.label_selector is None or each.label_selector.matches(cluster.labels)
+        )
+
+    def _in_force(self, cluster: ClusterView) -> tuple[Rules, Rules]:
+        """The placement's windows and the MemberCluster's, less those that an approval has opened."""
+        if self._cluster_token in self._approved:
+            return (), ()
+        own = [] if self._own_token in self._approved else [self._own[at] for at in self._own_for(cluster)]
+        return _rules(own, cluster.time_zone), _rules(cluster.windows, cluster.time_zone)
+
     def _window(self, own: Sequence[Window], cluster: ClusterView) -> Restriction | None:
         uses_zone = any(each.time_zone is None for each in (*own, *cluster.windows))
         zone = cluster.time_zone if uses_zone else None
@@ -175,10 +195,7 @@ class Restrictions:
             self._own_problem if first_problem("", own) else None
         ):
             return Restriction(Why(INVALID_WINDOW, problem))
-        if self._cluster_token in self._approved:
-            return None
-        theirs = _rules(cluster.windows, zone)
-        ours = () if self._own_token in self._approved else _rules(own, zone)
+        ours, theirs = self._in_force(cluster)
         found = opening((ours, theirs), self._now)
         if not (ours or theirs) or (found.is_open and cluster.ready):
             return None

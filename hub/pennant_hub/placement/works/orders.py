@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from pennant_common.api import names
 from pennant_common.api.placement_status import PendingApproval
 from pennant_common.kube.objects import Obj
+from pennant_common.protocol.approvals import FOR_APPROVERS
 from pennant_common.protocol.reasons import some
 from pennant_hub.placement.plan.admit import gains
 from pennant_hub.placement.plan.exemptions import earlier_contents
 from pennant_hub.placement.plan.model import Assignment, Observed, with_labels
 from pennant_hub.placement.plan.planner import Plan
+from pennant_hub.placement.plan.restrictions import Restrictions
 from pennant_hub.placement.plan.unschedulable import overestimates
 from pennant_hub.placement.problem import Problem
 from pennant_hub.placement.revisions.revision import Revision
@@ -91,16 +93,22 @@ def spent(cluster: str, works: WorkSet) -> Discard | None:
 
 
 def restore_hold(
-    placement: PlacementView, heads: Iterable[WorkView]
+    placement: PlacementView, heads: Iterable[WorkView], restrictions: Restrictions
 ) -> tuple[Problem | None, list[Annotate]]:
     """Either the approval that members wait for after a restore of the hub, or the orders that pass it on."""
     held = [head for head in heads if head.needs_approval]
-    token = held and f"restore:{names.short_hash(','.join(sorted(head.approval for head in held)))}"
+    # The restored Work may undo what an approver has released since the backup.
+    is_admins = any(restrictions.is_held_by_admin(head.cluster) for head in held)
+    token = (
+        held
+        and f"{FOR_APPROVERS * is_admins}restore:{names.short_hash(','.join(sorted(head.approval for head in held)))}"
+    )
     if not token or token in placement.approved:
         return None, [Annotate(head.cluster, head, names.APPROVED, head.approval) for head in held]
     message = (
         f"the hub looks restored, and would change or remove what runs on {some(h.cluster for h in held)}"
     )
+    message += ", which takes an approver" * is_admins
     return Problem.held(PendingApproval(type="Restore", token=token, message=message)), []
 
 

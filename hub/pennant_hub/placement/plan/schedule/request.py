@@ -49,6 +49,8 @@ class Request:
     room: Callable[[ClusterView], Room] = reported_room
     renders: Callable[[ClusterView], bool] = lambda _: True
     """Whether the overrides work for a cluster."""
+    is_unreleased: Callable[[ClusterView], bool] = lambda _: False
+    """Whether even a failover would wait for an approver there."""
     has_pods: bool = False
     replacements: frozenset[str] = frozenset()
     """Clusters in use that a move has added. They go first if it is cancelled."""

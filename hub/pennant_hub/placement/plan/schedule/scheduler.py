@@ -65,8 +65,12 @@ def _pick_group(request: Request, fleet: Fleet) -> Choice:
 
 
 def _group_rank(request: Request, cluster: ClusterView) -> int:
-    """A full cluster comes after all that have room, in whichever group they are."""
-    return group_of(request.policy, cluster) + request.fullness(cluster) * (len(request.policy.groups) + 1)
+    """A full cluster comes after all that have room, in whichever group they are.
+
+    In a failover, so does one that would wait for an approver, since the workload may be down meanwhile.
+    """
+    obstacles = 2 * request.fullness(cluster) + bool(request.evicting and request.is_unreleased(cluster))
+    return group_of(request.policy, cluster) + obstacles * (len(request.policy.groups) + 1)
 
 
 def _pick_fixed(request: Request, fleet: Fleet) -> Choice:
