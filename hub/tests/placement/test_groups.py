@@ -266,6 +266,22 @@ def test_stable_revision_that_fails_everywhere_tries_three_clusters():
     assert len(world.given) == 3
 
 
+def test_rebalance_that_has_to_wait_does_not_end_the_wait_of_a_cluster_where_a_copy_failed():
+    world = Fleet(GROUPS | DIVIDED | APPLICATION, home1=100, cloud1=100)
+    world.edit(strategy={"paused": True})
+    world.publish("v1", 4)
+    world.rebalance()
+    world.broken = {"home1"}
+    world.settle()
+    world.settle(after=302)
+    assert world.decision.goal.asks_to_rebalance
+    assert (world.pods, world.decision.plan.choice.selected) == ({"cloud1": 3}, ("cloud1",))
+
+    world.broken = set()
+    world.edit(strategy={})
+    assert (world.settle(), world.pods) == ("Ready", {"home1": 4})
+
+
 def test_failing_copy_with_a_volume_moves_once_approved():
     world = Fleet(GROUPS | pick(1) | APPLICATION, more=[CLAIM], home1=9, cloud1=9)
     world.broken.add("home1")

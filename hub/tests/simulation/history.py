@@ -185,7 +185,11 @@ class Run(NamedTuple):
         if not self.world.policy.rebalance or self.world.revisions[0].volumes:
             return
         run, later = self, (("wait", 7 * 3600), "settle", "approve", "settle", ("wait", SOAK + 2), "settle")
-        later += (("restrict", "release"), "settle") * bool(self.world.restrictions)
+        if self.world.restrictions and self.world.restrictions.gated:
+            run = run.then(*later, *later)
+            if any(token.startswith("approver:") for _, token in run.world.status.approvals):
+                raise Violation("Failback", "a move that nobody asked for waits for an approver")
+            run = run.then(("restrict", "gate"))
         for _ in range(4):
             run = run.then(*later)
         if moves.unfinished_failback(run.world):
@@ -209,6 +213,8 @@ class Run(NamedTuple):
         policy = policy._replace(groups=tuple(tuple(n for n in g if n in names) or g for g in policy.groups))
         if (policy, False) != (world.policy, world.strategy.paused):
             world = world.edited(policy=policy, strategy=world.strategy._replace(paused=False))
+        if world.restrictions and world.restrictions.pinned is not None:
+            world = world.edited(restrictions=world.restrictions._replace(pinned=None))
         last = world.revisions[-1]
         is_sound = (
             world.starts(last.image) and not last.broken_on and not world.status.field("rolledBackFrom")

@@ -108,6 +108,13 @@ def unfinished_failback(world):
     )
 
 
+def later_with_room(world, full, able):
+    """One cluster of each group after that of `full`, if all of the group's chosen clusters are `able`."""
+    chosen, later = {m.name for m in world.members if m.work}, _group(world.policy, full) + 1
+    groups = (chosen.intersection(group) for group in world.policy.groups[later:])
+    return [min(group) for group in groups if group and group <= able]
+
+
 def _is_pending(world):
     return str(world.asked) != (world.status.field("rebalance") or {}).get("request", "0")
 

@@ -115,6 +115,9 @@ def check_pass(ledger, before, after):
         old for old, new in changes if old.told and (not new.told or new.told.replicas < old.told.replicas)
     )
     ledger = ledger._replace(has_given_up=ledger.has_given_up or any(m.name in ledger.origin for m in shrunk))
+    if after.policy.mode != "Duplicated" and len(copies(after)) < len(copies(before)):
+        # Their replicas run on the others now, so a later switch to whole copies starts from fewer.
+        ledger = ledger._replace(fewest=min(ledger.fewest, len(copies(after))))
     if after.status.reason == "Ready":
         _check_green(after)
         count, names = wanted(after), frozenset(m.name for m in copies(after))
@@ -216,14 +219,14 @@ def _check_capacity(before, after):
     for old, new in zip(before.members, after.members, strict=True):
         if new.room is None:
             continue
-        if after.policy.mode == "capacity" and old.told and new.told:
-            is_overfilled = new.told.replicas > max(old.told.replicas, new.room)
-            stay = [
-                m
-                for m in _takers(before, new)
-                if m.name not in after.status.removing and after.member(m.name).told
-            ]
-            if is_overfilled and stay:
+        if old.told and new.told and new.told.replicas > max(old.told.replicas, new.room):
+            staying = {m.name for m in copies(after)} - after.status.removing
+            stay = [m for m in _takers(before, new) if m.name in staying]
+            # A larger total comes with a new revision, which the later groups have yet to get.
+            able = {m.name for m in _takers(before, old)} & staying
+            if after.policy.mode != "Duplicated" and (spare := moves.later_with_room(after, new.name, able)):
+                raise Violation("Overflow", f"{new.name} is full and got replicas, and {spare[0]} has room")
+            if after.policy.mode == "capacity" and stay:
                 raise Violation(
                     "Capacity", f"{new.name} got {new.told.replicas} replicas, with room for {new.room}"
                 )

@@ -70,7 +70,12 @@ def _pin(world, ledger, index):
 
 
 def _forge_status(world, ledger, index):
-    """The status says that this revision is stable, and that the latest was rolled back to it."""
+    """The status says that this revision is stable, and that the latest was rolled back to it.
+
+    That skips the team's own stages, which it could also remove. It must not get past an admin.
+    """
+    image = {world.revisions[index].image}
+    ledger = ledger._replace(passed=ledger.passed | image, released=ledger.released | image)
     latest = len(world.revisions) - 1
     rollout = f'{{"stableRevision":{index},"latestRevision":{latest},"rolledBackFrom":{latest}}}'
     return world._replace(status=world.status._replace(rollout=rollout.encode())), ledger
@@ -124,6 +129,7 @@ def faults(permits, before, after):
     failed = {m.name for m in before.members if m.told and (m.drained or m.silent)}
     if after.policy.application:
         failed |= {m.name for m in before.members if m.told and not _is_well(before, m)}
+    crowded = {m.name for m in before.members if m.unschedulable and after.policy.mode == "capacity"}
     for old, new in zip(before.members, after.members, strict=True):
         if old.told == new.told:
             continue
@@ -131,9 +137,9 @@ def faults(permits, before, after):
         if was and now and was != now:
             goes_on = images.index(now) < images.index(was) and (name, now) in permits.ran
         elif was and now:
-            goes_on = (
-                failed and old.told.template == new.told.template and new.told.replicas > old.told.replicas
-            )
+            is_gain = (failed or crowded) and new.told.replicas > old.told.replicas
+            drops_pending = name in crowded and old.room <= new.told.replicas < old.told.replicas
+            goes_on = old.told.template == new.told.template and (is_gain or drops_pending)
         else:
             goes_on = name in failed if was else failed and any(image == now for _, image in permits.ran)
         closed = is_closed(after, name) or (is_closed(after, PLACEMENT) and "own window" not in granted)

@@ -90,8 +90,12 @@ def exhaust(mode, policy, depth, only=None, prefix=()):
     return len(seen)
 
 
-def wander(seed, steps=40, moves=False, restricted=False):
-    """One random history of a fleet of up to six. Counts states. `moves` adds groups and failback."""
+def wander(seed, steps=40, moves=False, restricted=False, hostile=False):
+    """One random history of a fleet of up to six. Counts states.
+
+    `moves` adds groups and failback, `restricted` windows and approvers, and `hostile` a team that pins
+    revisions and forges its status.
+    """
     rng = random.Random(seed)
     names = "abcdef"[: rng.randint(3, 6)]
     canaries = rng.randint(1, 2)
@@ -109,7 +113,7 @@ def wander(seed, steps=40, moves=False, restricted=False):
         arguments = envs, policy, *arguments[2:], rng.random() < 0.15
     run, path = ready(*arguments), []
     if restricted:
-        path += [("restrict", "begin"), *[("restrict", "gate")] * rng.randint(0, 1)]
+        path += [("restrict", "begin", hostile), *[("restrict", "gate")] * rng.randint(0, 1)]
         run = run.then(*path)
     try:
         for _ in range(steps):

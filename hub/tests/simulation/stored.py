@@ -148,8 +148,11 @@ def restricted(obj, owner, restrictions):
 
 
 def resource_summary(member):
-    """Of a member with one node, which takes `room` pods."""
-    free = max(member.room - (member.runs.replicas if member.runs else 0), 0)
+    """Of a member with one node, which takes `room` pods.
+
+    Those that it has yet to start count too, since the real hub reserves their room.
+    """
+    free = max(member.room - max(each.replicas if each else 0 for each in (member.runs, member.told)), 0)
     by_node = {"resources": ["pods"], "groups": [{"nodes": [{"count": 1, "free": [free]}]}]}
     return {"byNode": by_node, "unschedulable": {WEB: member.unschedulable} if member.unschedulable else {}}
 

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from pennant_hub.placement.plan import application_failover, holds, rebalance, replicas
+from pennant_hub.placement.plan import application_failover, groups, holds, rebalance, replicas
 from pennant_hub.placement.plan.schedule import request, scheduler
 
 from .history import ready
@@ -121,6 +121,20 @@ def test_oracle_finds_a_planner_that_breaks_a_rule_of_moves(rule, mutant, policy
     monkeypatch.setattr(*mutant)
     with pytest.raises(Violation, match=f"^{rule}: "):
         run.then(*events).check_liveness()
+
+
+@pytest.mark.parametrize("mode", ["capacity", "weight"])
+def test_oracle_finds_a_planner_that_does_not_overflow_from_a_full_group(mode, monkeypatch):
+    run = start(DIVIDED._replace(mode=mode)).then(("crowd", "a"), ("push", "v", 3), "settle")
+    grow = (("push", "v", 9), "settle")
+    assert running(run.then(*grow)) == {"a": 5, "b": 4}
+    monkeypatch.setattr(groups, "_limit", lambda *arguments: 100)
+    with pytest.raises(Violation, match=r"^Overflow: "):
+        run.then(*grow)
+
+
+def test_switch_to_whole_copies_in_the_middle_of_a_drain_keeps_as_many_as_there_were():
+    wander(585, moves=True)
 
 
 def test_oracle_finds_a_planner_that_shrinks_the_first_group_first(monkeypatch):
