@@ -15,6 +15,8 @@ _MOVING = Policy(groups=(("a",), ("b", "c")), rebalance=True, application=True)
 MOVING_POLICIES = {"one, by groups": _MOVING._replace(number=1), "all, by groups": _MOVING}
 FAILING_BACK = (("drain", "a"), "settle", ("drain", "a"), "settle", ("wait", REBALANCE_AFTER + 2))
 _MOST_REVISIONS = 3
+_ALL = {"moves": True, "restricted": True}
+_MIXES = ({}, {}, {"moves": True}, {"restricted": True}, _ALL, _ALL | {"hostile": True})
 
 
 class Found(AssertionError):
@@ -88,6 +90,11 @@ def exhaust(mode, policy, depth, only=None, prefix=()):
                     (after, used + (event not in onward), (*path, event))
                 )
     return len(seen)
+
+
+def wander_mixed(seed):
+    """The seed also picks the features that the history has."""
+    return wander(seed, **_MIXES[seed % len(_MIXES)])
 
 
 def wander(seed, steps=40, moves=False, restricted=False, hostile=False):

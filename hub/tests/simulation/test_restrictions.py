@@ -42,7 +42,7 @@ def test_no_single_disturbance_gets_around_a_restriction(mode, restriction):
 
 @pytest.mark.parametrize("seed", range(30))
 def test_no_random_history_gets_around_a_restriction(seed):
-    wander(seed, moves=seed % 3 == 0, restricted=True)
+    wander(seed, moves=seed % 3 == 0, restricted=True, hostile=seed % 2 == 1)
 
 
 @pytest.mark.parametrize("restriction", [GATE, freeze("b")])

@@ -4,7 +4,7 @@ import argparse
 import sys
 from concurrent.futures import ProcessPoolExecutor
 
-from .search import FAILING_BACK, MODES, MOVING_POLICIES, POLICIES, Found, exhaust, wander
+from .search import FAILING_BACK, MODES, MOVING_POLICIES, POLICIES, Found, exhaust, wander_mixed
 
 _SEEDS_A_JOB = 250
 
@@ -13,7 +13,7 @@ def _search(job):
     """The states that it has checked, and the first violation."""
     try:
         if isinstance(job, range):
-            return sum(wander(seed) + (seed % 10 == 0 and wander(seed, moves=True)) for seed in job), None
+            return sum(map(wander_mixed, job)), None
         return exhaust(*job), None
     except Found as found:
         return 0, str(found)
@@ -24,7 +24,7 @@ def main():
     parser.add_argument(
         "--depth", type=int, default=2, help="disturbances in each history of the small fleet"
     )
-    parser.add_argument("--seeds", type=int, default=3000, help="random histories of larger fleets")
+    parser.add_argument("--seeds", type=int, default=2500, help="random histories of larger fleets")
     options = parser.parse_args()
     jobs = {f"{mode}, {name}": (mode, POLICIES[name], options.depth) for mode in MODES for name in POLICIES}
     for name, policy in MOVING_POLICIES.items():  # the failback counts as one of the disturbances

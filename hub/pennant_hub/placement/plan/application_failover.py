@@ -9,6 +9,7 @@ from pennant_common.api.conditions import seconds_of, timestamp
 from pennant_common.api.placement_status import FailedCopy
 from pennant_common.protocol.reasons import Why, some
 from pennant_hub.placement.plan.model import Inputs, Observed
+from pennant_hub.placement.plan.rebalance import Rebalance
 from pennant_hub.placement.plan.schedule.failover import CopyFailure
 
 _FIRST_BACKOFF = 600
@@ -36,10 +37,10 @@ def failing_copies(inputs: Inputs) -> dict[str, CopyFailure]:
 
 
 def avoided(inputs: Inputs) -> dict[str, Why]:
-    """The clusters where a copy failed lately. `pennant rebalance` says that they work again."""
+    """The clusters where a copy failed lately."""
     found = {}
     for each in inputs.goal.rollout.failed_copies or ():
-        if not inputs.goal.asks_to_rebalance and (not each.retry_at or inputs.env.now < _retry_time(each)):
+        if inputs.env.now < _retry_time(each):
             until = f" before {each.retry_at}" if each.retry_at else " yet"
             found[each.cluster_name] = Why(
                 "CopyFailed", f"a copy failed there, so it is not tried again{until}"
@@ -48,10 +49,10 @@ def avoided(inputs: Inputs) -> dict[str, Why]:
 
 
 def failed_copies(
-    inputs: Inputs, failing: Mapping[str, CopyFailure], evicting: Collection[str], given_up: Collection[str]
+    inputs: Inputs, failing: Mapping[str, CopyFailure], evicting: Collection[str], rebalanced: Rebalance
 ) -> list[FailedCopy]:
-    """What the status remembers after this pass. `given_up` are clusters on which a rebalance has failed."""
-    now = inputs.env.now
+    """What the status remembers after this pass."""
+    now, given_up = inputs.env.now, rebalanced.given_up
     moving = {name for name in evicting if name in failing and failing[name].is_due(now)}
     before = {each.cluster_name: each for each in inputs.goal.rollout.failed_copies or ()}
     after = []
@@ -64,7 +65,7 @@ def failed_copies(
             continue
         if is_new or old.retry_at is None:
             retry_at = math.ceil(now) + min(_FIRST_BACKOFF << min(max(failures - 1, 0), 10), _LONGEST_BACKOFF)
-        if inputs.goal.asks_to_rebalance and not is_new:
+        if rebalanced.takes_request and not is_new:
             retry_at = min(retry_at, math.floor(now))
         if now < retry_at + _REMEMBERED:
             after.append(FailedCopy(cluster_name=name, failures=failures, retry_at=timestamp(retry_at)))

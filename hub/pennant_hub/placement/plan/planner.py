@@ -60,6 +60,10 @@ def make_plan(inputs: Inputs) -> Plan:
     failing = application_failover.failing_copies(inputs)
     request = _request(inputs, failing)
     draft, rebalanced = _draft(inputs, request, failing)
+    if rebalanced.takes_request and request.avoided:
+        # The command says that clusters where a copy failed work again. That counts once, when it is taken.
+        anew = _draft(inputs, replace(request, avoided={}), failing)
+        draft, rebalanced = anew if anew[1].takes_request else (draft, rebalanced)
     choice, hold = draft.schedule.choice, holds.removal_hold(inputs, draft.schedule, draft.desired.present)
     if hold:
         staying = replace(request, in_use=frozenset(inputs.observed), stays=True)
@@ -78,9 +82,7 @@ def make_plan(inputs: Inputs) -> Plan:
     # Replicas that have yet to follow an edit are still in doubt of it.
     is_held = hold is not None or bool(rebalanced.status and rebalanced.status.edited)
     rollout, blamed = _rollout(inputs, draft, step, is_held=is_held), to_blame(inputs, slots)
-    failed = application_failover.failed_copies(
-        inputs, failing, schedule.request.evicting, rebalanced.given_up
-    )
+    failed = application_failover.failed_copies(inputs, failing, schedule.request.evicting, rebalanced)
     rollout = rollout.model_copy(update={"rebalance": rebalanced.status, "failed_copies": failed or None})
     deadlines = [
         rebalanced.recheck_at,

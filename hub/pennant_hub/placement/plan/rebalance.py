@@ -46,6 +46,8 @@ class Rebalance:
     """The clusters on which the move has failed."""
     recheck_at: float = math.inf
     is_automatic_start: bool = False
+    takes_request: bool = False
+    """Whether this pass carries out a `pennant rebalance`, which may have had to wait."""
 
 
 def rebalance(inputs: Inputs, base: Schedule, divide: Callable[[Schedule], Division]) -> Rebalance:
@@ -67,6 +69,8 @@ def rebalance(inputs: Inputs, base: Schedule, divide: Callable[[Schedule], Divis
         status = status.model_copy(update={"edited": True, "move": None})
     planner = _Planner(inputs, base, divide, status)
     found = planner.follow(status.move) if status.move else planner.begin()
+    if goal.asks_to_rebalance and found.status and found.status.request == goal.placement.rebalance:
+        return replace(found, takes_request=True)
     return found if found.status and found.status.dump() else replace(found, status=None)
 
 

@@ -99,10 +99,8 @@ def restore_hold(
     held = [head for head in heads if head.needs_approval]
     # The restored Work may undo what an approver has released since the backup.
     is_admins = any(restrictions.is_held_by_admin(head.cluster) for head in held)
-    token = (
-        held
-        and f"{FOR_APPROVERS * is_admins}restore:{names.short_hash(','.join(sorted(head.approval for head in held)))}"
-    )
+    works = names.short_hash(",".join(sorted(head.approval for head in held)))
+    token = held and f"{FOR_APPROVERS * is_admins}restore:{works}"
     if not token or token in placement.approved:
         return None, [Annotate(head.cluster, head, names.APPROVED, head.approval) for head in held]
     message = (
