@@ -89,11 +89,8 @@ def _wait_to_update(inputs: Inputs, slot: Slot, copy: Observed) -> Why | None:
     if not is_rollback:
         return restrictions.wait_of(slot.name)
     has_lasted = copy.available and inputs.env.now - copy.since >= _UNASKED_ROLLBACK_SECONDS
-    is_unproven = not has_lasted and goal.target.index in (
-        goal.rollout.rollback_to,
-        goal.rollout.last_available,
-    )
-    found = None if is_unproven else restrictions.approver(slot.name)
+    is_unproven = goal.target.index in (goal.rollout.rollback_to, goal.rollout.last_available)
+    found = None if is_unproven and not has_lasted else restrictions.approver(slot.name)
     return found.why if found else None
 
 
