@@ -26,6 +26,12 @@ def test_a_deleted_namespace_takes_no_data_along_unasked(fleet, tenant):
         held = each.reaches("Deleting", "RemovalHeld", f"pennant approve --virtual-cluster {each.name}")
         assert is_true(held, "Stalled") and is_intact(each)
 
+    # A held cluster still gets new certificates.
+    before = deleted.files("apiserver-pki")["server.crt"]
+    deleted.edit(pkiExpireDays=30)
+    eventually(lambda: deleted.files("apiserver-pki")["server.crt"] != before, 30)
+    deleted.reaches("Deleting", "RemovalHeld")
+
     approve = ("approve", "--virtual-cluster=approved", "-n", name)
     assert "with all of its data" in fleet.pennant(*approve, "--dry-run").stdout
     assert is_intact(approved)

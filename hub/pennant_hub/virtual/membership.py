@@ -50,6 +50,12 @@ class Joining:
         except Invalid as error:
             return _refused("InvalidJoin", f"{error}; correct spec.join")
 
+    async def renew(self, key: Key, join: Join, access: Access) -> None:
+        """Hands a member its new kubeconfig. It makes no cluster join or leave."""
+        member = await self._client.find(MEMBER_CLUSTERS, key.name)
+        if member and owners(member) == [key] and not is_terminating(member):
+            await self._import(key, join, access, member)
+
     async def leave(self, key: Key, *, force: bool = False) -> Progress | None:
         """None once the fleet has no member for this VirtualCluster."""
         member = await self._client.find(MEMBER_CLUSTERS, key.name)

@@ -1,6 +1,7 @@
 """The one reconciler of VirtualClusters, whichever provisioner makes them."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from pennant_common.api import conditions
@@ -18,7 +19,7 @@ from pennant_hub.context import Hub
 from pennant_hub.virtual import approvals
 from pennant_hub.virtual.kubeconfigs import KubeconfigSecret
 from pennant_hub.virtual.membership import Joining
-from pennant_hub.virtual.provisioner import Access, Progress, Provisioner, State, Tenant
+from pennant_hub.virtual.provisioner import Access, Progress, Provisioner, State, Tenant, failed
 from pennant_hub.virtual.status import conditions_of, phase_of
 
 _RESYNC_SECONDS = 3600
@@ -33,6 +34,8 @@ class VirtualClusterReconciler:
         self._clusters = clusters
         self._joining = Joining(hub.client)
         self._provisioners: dict[str, Provisioner] = {}
+        self._held: dict[str, Access] = {}
+        """By UID. A namespace that is being deleted takes no Secret."""
 
     def serve(self, provisioner: Provisioner) -> None:
         self._provisioners[provisioner.name] = provisioner
@@ -77,6 +80,7 @@ class VirtualClusterReconciler:
             progress = await self._hold(cluster) or await self._take_down(cluster)
             if progress.state is not State.DONE:
                 return await self._report(cluster, progress)
+        self._held.pop(objects.uid_of(cluster), None)
         with suppress(NotFound):
             await self._set_finalizers(cluster, [f for f in objects.finalizers_of(cluster) if f != FINALIZER])
         return DONE
@@ -96,7 +100,28 @@ class VirtualClusterReconciler:
             f"the namespace {tenant.key.namespace} was deleted, which would delete this cluster and its data"
             f' (the annotation {KEEP}: "true" would leave it running)'
         )
-        return approvals.held(tenant, State.FAILED, "RemovalHeld", cause, approval)
+        held = approvals.held(tenant, State.FAILED, "RemovalHeld", cause, approval)
+        if not (provisioner and tenant.has_run):
+            return held
+        upkeep = await self._keep_up(provisioner, cluster)
+        trouble = f". Meanwhile: {upkeep.message}" if upkeep.state is State.FAILED else ""
+        return replace(held, message=held.message + trouble, recheck=upkeep.recheck)
+
+    async def _keep_up(self, provisioner: Provisioner, cluster: Obj) -> Progress:
+        """A held cluster keeps running, so its certificates and its agent's kubeconfig must not run out."""
+        uid = objects.uid_of(cluster)
+        tenant = self._tenant(cluster, self._held.get(uid))
+        try:
+            progress = await provisioner.create(tenant)
+            if access := progress.access:
+                self._held[uid] = access
+                if join := tenant.cluster.spec.join:
+                    await self._joining.renew(tenant.key, join, access)
+        except (Conflict, AlreadyExists):
+            raise
+        except ApiError as error:
+            return failed("RequestRefused", str(error))
+        return progress
 
     async def _was_deleted_alone(self, cluster: Obj) -> bool:
         """It is noted, since the namespace may follow within the second that timestamps can tell apart."""
