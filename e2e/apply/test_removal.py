@@ -8,6 +8,7 @@ from e2e.support.client import ApiError
 from e2e.support.objects import (
     CRP,
     autoscaler,
+    condition,
     config_map,
     deployment,
     manifest,
@@ -224,6 +225,7 @@ def test_a_placement_tells_of_a_dropped_object_that_cannot_go(fleet, member, pla
 def test_a_foreign_finalizer_is_named_and_never_stripped(fleet, member, place, name):
     place(config_map("held", name))
     member.patch("ConfigMap", "held", {"metadata": {"finalizers": ["example.com/backup"]}}, name)
+    fleet.hub.patch(CRP, name, {"spec": {"strategy": {"progressDeadlineSeconds": 2}}})
     fleet.hub.delete(CRP, name)
 
     def removing():
@@ -232,6 +234,7 @@ def test_a_foreign_finalizer_is_named_and_never_stripped(fleet, member, place, n
         return status["clusters"]["removing"] == 1
 
     eventually(removing)
+    eventually(lambda: condition(fleet.hub.get(CRP, name), "Stalled")["reason"] == "RemovalBlocked", 45)
     assert member.get("ConfigMap", "held", name)["metadata"]["finalizers"] == ["example.com/backup"]
     member.patch("ConfigMap", "held", {"metadata": {"finalizers": None}}, name)
     eventually(lambda: is_going(member.get("Namespace", name)))

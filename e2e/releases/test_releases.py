@@ -214,6 +214,17 @@ def test_a_release_of_helm_is_adopted_with_its_password_and_no_restart(fleet, na
     assert secret_on(member, name) == secret and member.get("Deployment", "shop", name)["spec"] == app["spec"]
     assert not fleet.members[1].get("Namespace", name)
 
+    # The hub's password would not open this member's database. The agent knows that after a restart too.
+    saved = member.get("Secret", "shop", name)["data"]
+    fleet.agent(member).stop()
+    member.delete("Secret", "shop", name)
+    fleet.agent(member).start()
+    wait_for(fleet, name, "ApplyFailed", "this member uses another", timeout=60)
+    assert not member.get("Secret", "shop", name)
+    member.create(manifest("v1", "Secret", "shop", name, data=saved))
+    wait_for(fleet, name, "Available", timeout=90)
+    assert secret_on(member, name) == secret
+
     # The hub does not know this member's password, so it cannot write a new URL around it.
     fleet.pennant(*install, "--set=database=sales", "--no-wait")
     wait_for(fleet, name, "ApplyFailed", "only this member has", timeout=60)

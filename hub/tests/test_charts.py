@@ -20,7 +20,7 @@ from pennant_hub.clusters.view import ClusterView
 from pennant_hub.helm import archives, documents, templates
 from pennant_hub.helm.model import ChartInfo, HelmError, Input, Values
 from pennant_hub.helm.runner import Helm
-from pennant_hub.placement.revisions.charts.generated import with_kept_values
+from pennant_hub.placement.revisions.charts.generated import stable_rendering
 from pennant_hub.placement.revisions.charts.release import Rendering
 from pennant_hub.placement.revisions.charts.resolution import is_allowed, resolved
 from pennant_hub.placement.revisions.charts.store import ChartStore, Entry, Name
@@ -33,17 +33,31 @@ HEAD = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: app}\ndata:\n"
 KEYS, SETTINGS = Keyring.of(Keyring.new_data()), Settings(b"{}", False, "hub")
 
 
-def output_of(template, values=None, files=None, seconds=60, **fields):
+def renderer_of(template, files=None, seconds=60):
     texts = {"Chart.yaml": CHART, "templates/a.yaml": template, **(files or {})}
     archive = archives.pack({name: text.encode() for name, text in texts.items()})
-    helm = Helm(partial(programs.find, "helm"), seconds)
-    return asyncio.run(helm.render(archive, Input("app", "shop", [Values(values or {})], **fields)))
+    return partial(Helm(partial(programs.find, "helm"), seconds).render, archive)
+
+
+def output_of(template, values=None, files=None, seconds=60, **fields):
+    given = Input("app", "shop", [Values(values or {})], **fields)
+    return asyncio.run(renderer_of(template, files, seconds)(given))
+
+
+def rendering_of(template, kept, values=None, **fields):
+    render, given = renderer_of(template), Input("app", "shop", [Values(values or {})], **fields)
+
+    def keyed(value):
+        return hashlib.sha256(repr(value).encode()).hexdigest()
+
+    async def rendering():
+        return await stable_rendering(await render(given), given, render, kept, keyed)
+
+    return asyncio.run(rendering())
 
 
 def data_of(template, kept, values=None, **fields):
-    output = output_of(template, values, **fields)
-    rendering = with_kept_values(output, kept, lambda value: hashlib.sha256(repr(value).encode()).hexdigest())
-    return rendering.objects[0]["data"]
+    return rendering_of(template, kept, values, **fields).objects[0]["data"]
 
 
 GENERATING = (

@@ -19,6 +19,7 @@ from pennant_agent.work.ordering import gate
 from pennant_agent.work.ordering.hooks import Hooks
 from pennant_agent.work.ordering.runs import hooks_of, is_before
 from pennant_agent.work.ordering.step import dropped_and_running
+from pennant_agent.work.own_values import with_own_values
 from pennant_agent.work.planner import awaited_kinds, current_plan, plan_with_new_kinds
 from pennant_agent.work.pruner import prune
 from pennant_agent.work.restore import require_sight, was_restored
@@ -84,7 +85,8 @@ class Delivering:
         state.leaving = frozenset(self._inventory.entries.keys() - plan.identities)
         await follow(context, state)
         await self._check_lineage(plan)
-        await self._save(_recorded(self._inventory, order, self._recordable(plan)))
+        items = self._recordable(plan)
+        await self._save(await with_own_values(context, _recorded(self._inventory, order, items), items))
         state.recorded, state.recorded_for = self._inventory, (plan, self._team)
         if not context.suspended:
             context.inventories.note_recorded(order.key, order.uid, order.generation)

@@ -56,6 +56,7 @@ class Inventory:
     kept_by: Mapping[Identity, Account] = field(default_factory=dict)  # who may delete a kept object later
     completed: frozenset[Identity] = frozenset()
     hook_runs: tuple[HookRun, ...] = ()
+    own_values: Mapping[str, bool] = field(default_factory=dict)
 
 
 def read_inventory(obj: Obj) -> Inventory:
@@ -87,6 +88,7 @@ def read_inventory(obj: Obj) -> Inventory:
             if k.executor
         },
         hook_runs=tuple(spec.hook_runs or ()),
+        own_values=spec.own_values or {},
         completed=frozenset(
             Identity(i.group, i.kind, i.namespace or "", i.name) for i in spec.completed or ()
         ),
@@ -117,6 +119,7 @@ def dump_inventory(inventory: Inventory) -> Obj:
         "count": len(inventory.entries),
         "completed": [identity.dump() for identity in sorted(inventory.completed)],
         "hookRuns": [run.dump() for run in inventory.hook_runs],
+        "ownValues": dict(inventory.own_values),
         "jobRuns": [
             {"namespace": i.namespace, "name": i.name, **r._asdict()} for i, r in inventory.runs.items()
         ],

@@ -104,6 +104,8 @@ class AppliedWorkSpec(Model):
     """The Jobs with a TTL that were started."""
     hook_runs: list[HookRun] | None = None
     """The last 50 changes that had hooks, with the present one last."""
+    own_values: dict[str, bool] | None = None
+    """By the hash of a password or certificate that a chart generated: whether the member has its own."""
     completed: list[Identifier] | None = None
     """The objects of a ManifestWork that have been Complete, and are not applied again."""
     kept: list[LeftInPlace] | None = None

@@ -68,6 +68,8 @@ class GeneratedField(Model):
     """Changes when the field must be written anew, even over a value of the member's own."""
     series: Annotated[str, Field(pattern="^[0-9a-f]*$")] = ""
     """Set if a password is only a part of the field. It changes if the hub loses what it generated."""
+    values: list[Annotated[str, Field(pattern="^[0-9a-f]{1,32}$")]] = []
+    """A keyed hash of each password or certificate that the field holds, or is computed from."""
 
 
 class Workload(Model):

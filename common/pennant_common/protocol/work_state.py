@@ -113,8 +113,18 @@ def workload_key(identity: Identity) -> str:
 def last_transition(obj: Obj) -> float:
     """When the Work last changed between healthy and not, by the member's clock. 0 if that is not known."""
     found = (conditions.current(obj, type_) for type_ in (work.AVAILABLE, work.DIFF_REPORTED))
+    return _changed_at(next(filter(None, found), {}))
+
+
+def blocked_since(obj: Obj) -> float:
+    """When the member first said that it has not finished withdrawing. 0 unless it still says so."""
+    found = conditions.current(obj, work.WITHDRAWN) or {}
+    return _changed_at(found) if found.get("status") == "False" else 0.0
+
+
+def _changed_at(condition: Obj) -> float:
     try:
-        return conditions.seconds_of(next(filter(None, found), {}).get("lastTransitionTime", ""))
+        return conditions.seconds_of(condition.get("lastTransitionTime", ""))
     except ValueError:
         return 0.0
 

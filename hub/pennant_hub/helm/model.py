@@ -1,5 +1,6 @@
 """What goes to Helm and what comes back, and the limits on both."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pennant_common.kube.objects import Obj
@@ -53,6 +54,8 @@ class Input(NamedTuple):
     crds: bool = True
     certificates: str = ""
     """A change of this renews the generated certificates."""
+    fixed: Sequence[tuple[int, str]] = ()
+    """What these calls of a generator give, in place of a new value."""
 
 
 class Difference(NamedTuple):
@@ -64,8 +67,14 @@ class Difference(NamedTuple):
     place: str
     """Names the object and the field in a way that outlasts the reordering of lists."""
     with_placeholders: Any
+    traced: Any = None
+    """With a placeholder of its own for each call of a generator. Only set if some field has `made_from`."""
+    made_from: Sequence[tuple[int, Any]] = ()
+    """The calls that it is computed from, each with what the field becomes if that call alone changes."""
 
 
 class Output(NamedTuple):
     objects: list[Obj]
     differences: list[Difference]
+    repeated: Sequence[int] = ()
+    """The calls of a generator that may run more than once, since they are in a loop or a named template."""

@@ -3,9 +3,9 @@
 import hashlib
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ import orjson
 
 from pennant_common.kube.objects import Obj, dig
 from pennant_common.protocol.values import SECRET_KEY
-from pennant_hub.helm import archives, documents, templates
+from pennant_hub.helm import archives, documents, origins, templates, upgrades
 from pennant_hub.helm.archives import Files
 from pennant_hub.helm.command import Command
 from pennant_hub.helm.model import MIB, OUTPUT_BYTES, ChartInfo, HelmError, Input, Output, Values
@@ -39,7 +39,8 @@ def inspect(archive: bytes) -> ChartInfo:
 
 def render(helm: str, archive: bytes, given: Input) -> Output:
     files = {name: data for name, data in archives.unpack(archive).items() if not _reaches_out(name, data)}
-    command = Command(helm, [text for each in given.values for text in _secrets_in(each)])
+    hidden = [text for each in given.values for text in _secrets_in(each)] + [text for _, text in given.fixed]
+    chart = _Chart(Command(helm, hidden), files, given)
     texts = _renderable(files)
     if given.apis is not None:
         served = set(given.apis)
@@ -48,27 +49,88 @@ def render(helm: str, archive: bytes, given: Input) -> Output:
     def placeholders(text: str) -> str:
         return templates.rewritten(text, templates.PLACEHOLDERS)
 
-    values = [_mapped(each.content, placeholders) for each in given.values]
-    if not _changed(texts, placeholders) and values == [each.content for each in given.values]:
-        return Output(_template(command, files, texts, values, given), [])
+    values = [each.content for each in given.values]
+    if not _changed(texts, placeholders) and _mapped(values, placeholders) == values:
+        pair = chart.both(texts, values)
+        return Output(upgrades.combined(upgrades.choose(*pair), *pair), [])
     steady = templates.steady(time.strftime("%Y%m%d%H%M%S"))
     texts |= _changed(texts, lambda text: templates.rewritten(text, steady), only_templates=True)
     texts["templates/_pennant.tpl"] = templates.helpers(
         hashlib.sha256(given.certificates.encode()).hexdigest()
     )
-    real = _template(command, files, texts, [each.content for each in given.values], given)
+
+    def both(rewrite: _Rewrite, *, only_install: bool = False) -> tuple[list[Obj], list[Obj]]:
+        return chart.both(
+            texts | _changed(texts, rewrite), _mapped(values, rewrite), only_install=only_install
+        )
+
+    sites = templates.Sites(dict(given.fixed).get, {})
+    real = both(sites.rewritten)
     try:
-        other = _template(command, files, texts | _changed(texts, placeholders), values, given)
+        other = both(placeholders)
+        choices = upgrades.choose(*other)
     except HelmError as error:
         raise HelmError(
             f"what it generates cannot be kept stable, so set that in the values. With placeholders, {error}",
             transient=error.transient,
         ) from None
-    return Output(real, documents.differences(real, other))
+
+    def probe(chosen: Container[int] | None) -> list[Obj]:
+        def result_of(site: int) -> str | None:
+            return templates.site_placeholder(site) if chosen is None or site in chosen else None
+
+        rewrite = templates.Sites(result_of, templates.PLACEHOLDERS).rewritten
+        only_install = not any(choice.from_upgrade for choice in choices)
+        return upgrades.combined(choices, *both(rewrite, only_install=only_install))
+
+    objects = upgrades.combined(choices, *real)
+    differences = documents.differences(objects, upgrades.combined(choices, *other))
+    return Output(
+        objects, origins.with_origins(differences, probe) if sites.count else differences, sites.repeated
+    )
+
+
+class _Chart:
+    def __init__(self, command: Command, files: Files, given: Input) -> None:
+        self._command, self._files, self._given = command, files, given
+        self._refuses_upgrade = False
+        # A hook's events may come from the values.
+        defaults = (_text(data) for name, data in files.items() if name.endswith("values.yaml"))
+        self._values = [*defaults, str(given.values)]
+
+    def both(
+        self, texts: dict[str, str], values: list[Any], *, only_install: bool = False
+    ) -> tuple[list[Obj], list[Obj]]:
+        """Its objects on an install, and on an upgrade as far as that bears on its hooks."""
+        template = partial(_template, self._command, self._files, values=values, given=self._given)
+        install = template(texts)
+        if only_install or not upgrades.may_differ([*texts.values(), *self._values]):
+            return install, install
+        if not self._refuses_upgrade:
+            try:
+                return install, template(texts, is_upgrade=True)
+            except HelmError as error:
+                if error.transient:
+                    raise
+                # Many charts fail on an upgrade if `lookup` does not find their passwords.
+                self._refuses_upgrade = True
+        changed = _changed(texts, upgrades.as_upgrade, only_templates=True)
+        try:
+            return install, template(texts | changed) if changed else install
+        except HelmError as error:
+            raise HelmError(
+                f"its hooks cannot be rendered for an upgrade: {error}", transient=error.transient
+            ) from None
 
 
 def _template(
-    command: Command, files: Files, texts: dict[str, str], values: list[Any], given: Input
+    command: Command,
+    files: Files,
+    texts: dict[str, str],
+    values: list[Any],
+    given: Input,
+    *,
+    is_upgrade: bool = False,
 ) -> list[Obj]:
     edited = {name: text.encode(errors="surrogateescape") for name, text in texts.items()}
     Path("chart.tgz").write_bytes(archives.pack(files | edited, level=1))
@@ -84,6 +146,7 @@ def _template(
             *(f"--api-versions={api}" for api in given.apis or ()),
             *([f"--kube-version={given.kube_version}"] if given.kube_version else []),
             *(["--include-crds"] if given.crds else []),
+            *(["--is-upgrade"] if is_upgrade else []),
         )
     except HelmError as error:
         # The parser quotes pieces of the file, which no redaction can know.

@@ -50,7 +50,9 @@ class Helm:
         async with self._rendering:
             request = {"archive": _text(archive), "input": given._asdict()}
             answer = await self._run("render", request, self._seconds)
-        return Output(answer["objects"], [Difference(*each) for each in answer["differences"]])
+        return Output(
+            answer["objects"], [Difference(*each) for each in answer["differences"]], answer["repeated"]
+        )
 
     async def _run(self, task: str, request: Obj, seconds: float) -> Obj:
         passed = (*_PYTHON, *_NETWORK) if task == "fetch" else _PYTHON

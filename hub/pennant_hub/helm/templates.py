@@ -4,11 +4,13 @@ To find what a chart generates, it is rendered a second time with a placeholder 
 A placeholder changes only if its generator's arguments call for a new value.
 """
 
+import base64
 import re
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 
 RANDOM = "pennantgeneratedvalue"
 DERIVED, CERTIFICATE = "pennanthashs", "pennantcerts"  # each is followed by 24 hex digits
+SITE = re.compile(rf"{DERIVED}0{{16}}([0-9a-f]{{8}})")  # the placeholder of one call, with its number
 _ROOT_END = len(CERTIFICATE) + 12
 
 Calls = Mapping[str, tuple[str, str]]
@@ -82,9 +84,45 @@ def steady(now: str) -> Calls:
     }
 
 
+def site_placeholder(site: int) -> str:
+    return f"{DERIVED}{site:024x}"
+
+
+class Sites:
+    """Numbers the calls that give random text, through all the texts that it rewrites."""
+
+    def __init__(self, result_of: Callable[[int], str | None], calls: Calls) -> None:
+        """`calls` is for a site without a result, and for all other functions."""
+        self._result_of, self._calls, self.count = result_of, calls, 0
+        self.repeated: list[int] = []
+
+    def rewritten(self, text: str) -> str:
+        return _rewritten(text, self._call) if any(name in text for name in PLACEHOLDERS) else text
+
+    def _call(self, name: str, is_repeated: bool) -> tuple[str, str] | None:
+        if name not in (*_RANDOM_TEXT, "uuidv4"):
+            return self._calls.get(name)
+        self.count += 1
+        self.repeated += [self.count] * is_repeated
+        if (result := self._result_of(self.count)) is None:
+            return self._calls.get(name)
+        literal = f"(b64dec `{base64.b64encode(result.encode()).decode()}`)"
+        return (literal, "") if name == "uuidv4" else ("list", f" | and false | or {literal}")
+
+
 def rewritten(text: str, calls: Calls) -> str:
-    pieces, done = [], 0
-    for tokens, start, end in _actions(text) if any(name in text for name in calls) else ():
+    return _rewritten(text, lambda name, _: calls.get(name)) if any(name in text for name in calls) else text
+
+
+def _rewritten(text: str, call_for: Callable[[str, bool], tuple[str, str] | None]) -> str:
+    """`call_for` is also told whether the call may run more than once."""
+    pieces, done, repeats = [], 0, list[bool]()  # one for each open block
+    for tokens, start, end in _actions(text):
+        keyword = next((token for token in tokens if token.strip()), "")
+        if keyword in ("define", "block", "range", "if", "with"):
+            repeats.append(keyword not in ("if", "with"))
+        elif keyword == "end":
+            del repeats[-1:]
         pieces.append(text[done:start])
         tails, done = [""], end  # one for each open parenthesis
         for token in tokens:
@@ -93,7 +131,7 @@ def rewritten(text: str, calls: Calls) -> str:
                 tails += [""] * (token == "|" or not tails)
             elif token == "(":
                 tails.append("")
-            name, tail = calls.get(token, (token, ""))
+            name, tail = call_for(token, any(repeats)) or (token, "")
             tails[-1] = tail or tails[-1]
             pieces.append(name)
         pieces.append(tails[-1])

@@ -23,6 +23,7 @@ from pennant_hub.placement.problem import Problem
 from pennant_hub.placement.revisions.collateral import Collateral
 from pennant_hub.placement.revisions.reviser import Reviser, Revisions
 from pennant_hub.placement.revisions.snapshots.store import SnapshotStore
+from pennant_hub.placement.status.deadlines import next_deadline
 from pennant_hub.placement.status.summary import Summary
 from pennant_hub.placement.status.writer import StatusWriter
 from pennant_hub.placement.store import PlacementStore
@@ -184,6 +185,8 @@ class PlacementReconciler:
         waits = [revisions.again_at - clock.monotonic()]
         if plan:
             waits.append(plan.recheck_at - clock.now().timestamp())
+        if summary.decision:
+            waits.append(next_deadline(summary.decision, summary.rows) - clock.now().timestamp())
         if plan and plan.schedule.blocked:
             waits.append(RECHECK_SECONDS)  # reservations lapse
         return min(waits)

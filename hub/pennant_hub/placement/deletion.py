@@ -18,6 +18,7 @@ from pennant_hub.placement.revisions.charts.source import ChartSource
 from pennant_hub.placement.revisions.collateral import Collateral
 from pennant_hub.placement.revisions.snapshots.encryption import Unreadable
 from pennant_hub.placement.revisions.snapshots.store import SnapshotStore
+from pennant_hub.placement.status.deadlines import blocked_removal, next_removal_deadline
 from pennant_hub.placement.status.rows import Row, withdrawing
 from pennant_hub.placement.status.summary import Summary
 from pennant_hub.placement.status.verdict import failed_hooks
@@ -118,8 +119,14 @@ class Deletion:
         since = max(placement.deleted_at, self._restricted_at.get(placement.key, 0))
         overdue = handover_hold(placement, handovers, env.now - since)
         problems = restore, overdue, failed_hooks(rows), restricted.invalid, *restricted.approvals
-        problem = next(filter(None, problems), None) or Problem(_waiting_for(rows))
-        recheck_in = min(RECHECK_SECONDS if handovers else 30, restricted.recheck_at - env.now)
+        is_late = env.now - since >= placement.spec.strategy.progress_deadline_seconds
+        problem = (
+            next(filter(None, problems), None)
+            or blocked_removal(placement, rows, env.now)
+            or Problem(_waiting_for(rows), stalled=is_late and not all(row.reachable for row in rows))
+        )
+        due = min(restricted.recheck_at, next_removal_deadline(placement, rows, env.now))
+        recheck_in = min(RECHECK_SECONDS if handovers else 30, due - env.now)
         return Waiting(Summary(problem, rows, next_window=restricted.opens_at), recheck_in)
 
     async def _restrictions(self, placement: PlacementView, heads: list[WorkView]) -> Restrictions:

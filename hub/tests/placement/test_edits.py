@@ -253,3 +253,17 @@ def test_relabelling_is_held_when_stages_came_together_with_the_revision():
     world.settle()
     world.change("b", labels={"env": "canary"})
     assert (world.settle(), world.running["b"]) == ("LabelChangeHeld", "v0")
+
+
+def test_withdrawal_that_stays_blocked_stalls_at_the_deadline():
+    world = ready("ab", policy=fixed("a", "b"))
+    world.edit(policy=fixed("a"))
+    world.reconcile()
+    world.say("b", Report(withdrawn=Verdict(False, "RemovalBlocked", "a finalizer holds it")))
+    world.rehearsal.works["b"].head.blocked_at = world.now
+    stalled = []
+    for seconds in (599, 1):
+        world.now += seconds
+        world.reconcile()
+        stalled.append(world.summary.problem.stalled)
+    assert stalled == [False, True] and "a finalizer holds it" in world.message and "=Orphan" in world.message

@@ -14,7 +14,7 @@ from pennant_agent.work.backoff import DELETION
 from pennant_agent.work.model import marks
 from pennant_agent.work.model.live import Live
 from pennant_agent.work.model.marks import Stamp
-from pennant_agent.work.model.outcome import NO_CHANGE, Difference, Outcome
+from pennant_agent.work.model.outcome import NO_CHANGE, Difference, Outcome, Refused
 from pennant_common.kinds.paths import with_value
 from pennant_common.kube.errors import ApiError
 
@@ -37,7 +37,13 @@ async def create(target: Target) -> Outcome | None:
     if count := await orphans.count_to_adopt(target, body):
         body, stamp = with_value(body, REPLICAS, count), stamp._replace(yielded="replicas")
     if item.generated or item.only_needed:
-        generated = own_values(item, body, {}, None, applied=False).record
+        try:
+            generated = own_values(item, body, {}, None, target.known_values, applied=False).record
+        except Refused:
+            await target.read()  # the watch does not show an object that lacks Pennant's label
+            if target.live:
+                return None
+            raise
         stamp = stamp._replace(generated=generated, vacant=item.only_needed)
     created = await target.writer.create(body, stamp)
     return target.wrote(created, repaired=[DELETION] if known else []) if created else None

@@ -1,6 +1,6 @@
 """How one object differs from its manifest, leaving aside the fields that the member keeps."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from pennant_agent.work.apply import defaults
 from pennant_agent.work.apply.diff import differences
@@ -30,7 +30,15 @@ from pennant_common.protocol.default_account import is_default_account
 
 class Comparison:
     def __init__(
-        self, item: Item, live: Obj, scale_path: Path, *, autoscaled: bool, applied: bool, whole: bool
+        self,
+        item: Item,
+        live: Obj,
+        scale_path: Path,
+        *,
+        autoscaled: bool,
+        applied: bool,
+        whole: bool,
+        known_values: Mapping[str, bool],
     ) -> None:
         """`applied` says that the live object came from this very manifest.
 
@@ -55,7 +63,7 @@ class Comparison:
                 kept += ignored_in(body, ignored)
                 rules.update(map(short_hash, paths_of(ignored)))
         stamp = stamp_of(live)
-        own, self.generated = own_values(item, body, live, stamp, applied=applied)
+        own, self.generated = own_values(item, body, live, stamp, known_values, applied=applied)
         kept += own
         rules.update(short_hash(str(path)) for path in own)
         self.yielded = " ".join(sorted(rules))

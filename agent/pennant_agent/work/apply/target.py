@@ -1,6 +1,6 @@
 """One object on the member, and what is known of it during one attempt."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from pennant_agent.work import metrics
@@ -89,13 +89,26 @@ class Target:
             raise Refused("WaitingForWatch", message, waiting=True)
         return autoscaled
 
+    @property
+    def known_values(self) -> Mapping[str, bool]:
+        inventory = self.context.inventories.get(self.work) if self.item.generated else None
+        return inventory.own_values if inventory else {}
+
     def compare(self, live: Live, *, applied: bool) -> Comparison:
         path = self.context.scale_path(self.item)
         autoscaled = bool(path) and self.is_autoscaled()
         obj = live.object()
         if self.settings.shares and live.stamp and live.stamp.work == self.revision.work:
             obj = with_renamed_manager(obj, self.settings.manager)
-        return Comparison(self.item, obj, path, autoscaled=autoscaled, applied=applied, whole=self.is_whole)
+        return Comparison(
+            self.item,
+            obj,
+            path,
+            autoscaled=autoscaled,
+            applied=applied,
+            whole=self.is_whole,
+            known_values=self.known_values,
+        )
 
     def contested(self, paths: list[str]) -> str | None:
         self.tracked.conflicts = self.tracked.conflicts or ConflictBackoff()

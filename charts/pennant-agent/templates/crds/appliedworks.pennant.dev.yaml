@@ -240,6 +240,12 @@ spec:
                   type: object
                 type: array
                 description: The last 50 changes that had hooks, with the present one last.
+              ownValues:
+                additionalProperties:
+                  type: boolean
+                type: object
+                description: 'By the hash of a password or certificate that a chart generated: whether the member
+                  has its own.'
               completed:
                 items:
                   description: Which object a report is about.

@@ -248,20 +248,23 @@ class Reviser:
             index, scaling_to_keep(placement, latest, before, selection.objects, self._source.registry)
         )
         revision.orphans = await self._orphans(key, known, selection)
-        await self._snapshots.save(key, revision, self._last_edit(key, known, before, revision))
+        await self._snapshots.save(key, revision, await self._last_edit(key, known, before, revision))
         known.loaded[index], known.created_at = revision, self._clock.monotonic()
         # A part that was lost is back if the new revision has it too, and earlier ones are whole again.
         known.unreadable -= self._snapshots.history(key).whole.keys() - history.whole.keys()
         known.unreadable.discard(index)
         return None
 
-    def _last_edit(self, key: Key, known: Revisions, before: list[Obj], revision: Revision) -> int:
+    async def _last_edit(self, key: Key, known: Revisions, before: list[Obj], revision: Revision) -> int:
         latest = self._snapshots.history(key).latest
+        last = known.loaded.get(latest.index) if latest else None
+        await self.charts.complete(key, [last] if last else [])
         if latest is None or is_edit(
             before,
             [*revision.objects, *revision.overrides],
             partial(self._source.leaves_out, key),
             is_upgrade=latest.last_edit is None and not known.has_matched,
+            rendered=last if last and last.charts.releases else None,
         ):
             return revision.index
         return latest.index if latest.last_edit is None else latest.last_edit

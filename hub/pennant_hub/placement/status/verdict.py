@@ -16,6 +16,7 @@ from pennant_hub.placement.decision import Decision
 from pennant_hub.placement.plan.dependencies import BLOCKED
 from pennant_hub.placement.plan.restrictions import WINDOW_CLOSED
 from pennant_hub.placement.problem import Problem
+from pennant_hub.placement.status.deadlines import blocked_removal, expiring_certificate
 from pennant_hub.placement.status.rows import Row
 
 _AT_REST = ("Waiting", "Removing", "Available")
@@ -48,7 +49,7 @@ def obstacle(decision: Decision, rows: Sequence[Row], missing: Sequence[str]) ->
         return Problem(
             Why("ObjectNotFound", f"waits for {some(missing)} on the hub; create it, or drop its selector")
         )
-    return None
+    return expiring_certificate(decision)
 
 
 def nothing_selected(missing: Sequence[str]) -> Problem:
@@ -110,7 +111,7 @@ def _stall(decision: Decision, rows: Sequence[Row]) -> Problem | None:
         replace(r, why=why) for r in rows if (why := waits.get(r.cluster)) and why.reason == BLOCKED
     ]:
         return Problem(_about(blocked, rows), stalled=True)
-    return None
+    return blocked_removal(decision.goal.placement, rows, decision.env.now)
 
 
 def rolled_back(rollout: RolloutStatus) -> Why:

@@ -22,7 +22,7 @@ from pennant_common.kube.objects import (
     uid_of,
 )
 from pennant_common.protocol.packed import is_packed
-from pennant_common.protocol.work_state import NO_REPORT, Report, last_transition, report_of
+from pennant_common.protocol.work_state import NO_REPORT, Report, blocked_since, last_transition, report_of
 from pennant_hub.placement.ownership import owner_of
 from pennant_hub.placement.plan.model import Labels
 from pennant_hub.placement.revisions.pods import Pod, Replica
@@ -155,6 +155,8 @@ class WorkView:
     part_hashes: tuple[str, ...] = ()
     refused: bool = False
     """It is packed, and the agent has answered that it is too old for it."""
+    blocked_at: float = 0.0
+    """When the member first said that it has not finished withdrawing. 0 unless it still says so."""
 
     @property
     def further_parts(self) -> dict[str, str]:
@@ -203,6 +205,7 @@ def work_view(obj: Obj) -> WorkView:
         retry=annotations.get(names.RETRY),
         part_hashes=tuple(map(sys.intern, delivery.get("partHashes", ()))),
         refused=refused,
+        blocked_at=blocked_since(obj) if names.WITHDRAW in annotations else 0.0,
     )
 
 

@@ -11,6 +11,7 @@ from pennant_common.kube.objects import Identity, Key, Obj, annotations_of, dig,
 from pennant_common.protocol.ordering import from_helm
 from pennant_common.protocol.sealing import is_secret
 from pennant_hub.clusters.view import ClusterView
+from pennant_hub.placement.revisions.charts.expiry import Expiry
 from pennant_hub.placement.revisions.charts.release import (
     RENDERING,
     RESOLVED,
@@ -61,6 +62,8 @@ class Charts:
         self.renderings: Renderings = {}
         self.wanted: dict[tuple[str, str], Request] = {}
         """The renderings that were asked for and are missing."""
+        self.expiry: tuple[Expiry, str] | None = None
+        """Of the generated certificate that must be renewed first, with its release."""
         self._placement, self._overrides = placement, overrides
         self._others = [obj for obj in objects if not is_release(obj)]
         self._contents: dict[Hashable, ChartContent | str] = {}
@@ -68,6 +71,11 @@ class Charts:
 
     def use(self, renderings: Renderings) -> None:
         self.renderings, self.wanted = renderings, {}
+        names = {release.digest: str(release) for release in self.releases}
+        made = (
+            (each, names[owner]) for (owner, _), each in renderings.items() if isinstance(each, Rendering)
+        )
+        self.expiry = min(((each.expiry, name) for each, name in made if each.expiry), default=None)
         gone = self._custom.keys() - set(renderings.values())
         if gone:
             self._contents, self._custom = {}, {}

@@ -8,13 +8,16 @@ import base64
 import re
 import secrets
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Container, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from pennant_common.kube.objects import Obj, dig
-from pennant_hub.helm.model import Difference, Output
-from pennant_hub.helm.templates import CERTIFICATE, DERIVED, RANDOM, root_of
+from pennant_common.kube.objects import Identity, Obj, dig
+from pennant_hub.helm.model import Difference, HelmError, Input, Output
+from pennant_hub.helm.origins import decoded_words
+from pennant_hub.helm.templates import CERTIFICATE, DERIVED, RANDOM, SITE, root_of
+from pennant_hub.placement.revisions.charts.expiry import first_expiry
+from pennant_hub.placement.revisions.charts.records import records_around
 from pennant_hub.placement.revisions.charts.release import Rendering
 
 Kept = dict[str, Any]
@@ -22,6 +25,7 @@ Kept = dict[str, Any]
 
 _MOST_KEPT = 100_000
 _CONTEXT_WORDS = 24
+_WHOLE_RECORD = 100  # counts for more than any number of words
 _DISTINCT_CHARS = 6  # a shorter value may occur in a text by chance
 
 
@@ -65,6 +69,8 @@ class _Place(NamedTuple):
     field: str = ""
     words: int = 0
     """How many words before the value the name holds. 0 if it holds the value's position."""
+    is_shared: bool = False
+    """Several values have this name, so it must not lead to the one that had it alone before."""
 
 
 @dataclass
@@ -86,8 +92,36 @@ class _Field:
         return _encoded(text) if self.in_base64 else text
 
 
+class MadeFromAnother(HelmError):
+    """A new field was computed from a new value, where the other fields get an earlier one."""
+
+    def __init__(self, where: str, fixed: dict[int, str]) -> None:
+        super().__init__(
+            f"{where} is computed from a generated value, and would not match the one that members have; "
+            "set that value in the values, as a member has it"
+        )
+        self.fixed = fixed
+        """What the generators must give for it to match. Empty if that cannot be arranged."""
+
+
+async def stable_rendering(
+    output: Output,
+    given: Input,
+    render: Callable[[Input], Awaitable[Output]],
+    kept: Kept,
+    keyed: Callable[[Any], str],
+) -> Rendering:
+    """Renders once more if the chart needs an earlier value to compute a field. Raises HelmError."""
+    try:
+        return with_kept_values(output, kept, keyed)
+    except MadeFromAnother as error:
+        if not error.fixed:
+            raise
+        return with_kept_values(await render(given._replace(fixed=list(error.fixed.items()))), kept, keyed)
+
+
 def with_kept_values(output: Output, kept: Kept, keyed: Callable[[Any], str]) -> Rendering:
-    """Changes the output's objects, and adds the values that are new to `kept`."""
+    """Changes the output's objects, and adds the values that are new to `kept`. Raises MadeFromAnother."""
     fields = [_read(each, dig(output.objects[each.position], *each.path)) for each in output.differences]
     fields.sort(key=lambda each: not each.is_one_value)
     parts = [part for each in fields for part in each.parts]
@@ -95,25 +129,128 @@ def with_kept_values(output: Output, kept: Kept, keyed: Callable[[Any], str]) ->
     certificates = {part.value: part.placeholder for part in parts if CERTIFICATE in part.placeholder}
     places = [*_certificate_places(certificates), *(place for each in fields for place in _places(each))]
     names = [keyed(place.name)[:24] for place in places]
-    earlier = _earlier(parts, list(zip(places, names, strict=True)), kept)
+    found, sources = _recognised(list(zip(places, names, strict=True)), kept), _sources(fields)
+    _forget_outdated(fields, sources, output.repeated, found)
+    unsplit = {id(each) for each in fields if not each.parts and _whole_name(each, keyed) not in kept}
+    _check_computed(output, fields, sources, found, unsplit)
+    earlier = {p.value: _replaced(p.value, found) if p.is_transformed else p.value for p in parts} | found
     for place, name in zip(places, names, strict=True):
-        _keep(kept, name, earlier[place.value])
+        if place.is_shared:
+            kept.pop(name, None)
+        else:
+            _keep(kept, name, earlier[place.value])
+    credentials = _credentials(output, fields)
     series = _keep(kept, "series", kept.get("series") or secrets.token_hex(3))
     generated: dict[str, list[Obj]] = {}
     for each in fields:
-        position, path, where, shape = each.difference
+        position, path = each.difference[:2]
         if each.parts:
             value = each.filled(earlier)
         else:
-            name = keyed([where, shape])[:24]
+            name = _whole_name(each, keyed)
             value = _keep(kept, name, kept[name] if name in kept else _replaced(each.real, earlier))
         dig(output.objects[position], *path[:-1])[path[-1]] = value
-        generated.setdefault(str(position), []).append(
-            {"path": path, **_directive(each, certificates, series, keyed)}
-        )
+        directive = {"path": path, **_directive(each, certificates, series, keyed)}
+        if held := _held_by(each, credentials, sources):
+            directive["values"] = sorted({keyed(["value", earlier[value]])[:10] for value in held})
+        generated.setdefault(str(position), []).append(directive)
     for name in list(kept)[:-_MOST_KEPT]:
         del kept[name]
-    return Rendering(output.objects, generated)
+    return Rendering(output.objects, generated, first_expiry(earlier[value] for value in certificates))
+
+
+def _whole_name(each: _Field, keyed: Callable[[Any], str]) -> str:
+    return keyed([each.difference.place, each.difference.with_placeholders])[:24]
+
+
+def _sources(fields: list[_Field]) -> dict[int, set[str]]:
+    """The new values that each call of a generator has put into the fields."""
+    found: dict[int, set[str]] = {}
+    for each in fields:
+        for part in _read(
+            each.difference._replace(with_placeholders=each.difference.traced), each.real
+        ).parts:
+            if site := SITE.fullmatch(part.placeholder):
+                found.setdefault(int(site[1], 16), set()).add(part.value)
+    return found
+
+
+def _computed(each: _Field, site: int) -> list[_Part]:
+    """The parts that change with that call's value, and do not simply hold it."""
+    probes = [str(probe) for number, probe in each.difference.made_from if number == site]
+    return [
+        part
+        for probe in probes
+        for part in each.parts
+        if part.placeholder != RANDOM
+        and part.placeholder not in f"{probe} {_decoded(probe)} {decoded_words(probe)}"
+    ]
+
+
+def _forget_outdated(
+    fields: list[_Field], sources: dict[int, set[str]], repeated: Container[int], found: dict[str, str]
+) -> None:
+    """An earlier hash does not match a password that the chart shows for the first time."""
+    for site, values in sources.items():
+        if site not in repeated and values.isdisjoint(found):
+            for part in (part for each in fields for part in _computed(each, site)):
+                if CERTIFICATE not in part.placeholder:
+                    found.pop(part.value, None)
+
+
+def _check_computed(
+    output: Output,
+    fields: list[_Field],
+    sources: dict[int, set[str]],
+    found: dict[str, str],
+    unsplit: set[int],
+) -> None:
+    """`unsplit` has the `id` of each new field in which what is generated cannot be told from the rest."""
+    fixed, first = {}, ""
+    for site, values in sources.items():
+        dependent = [each for each in fields if site in dict(each.difference.made_from)]
+        new = {
+            part.value: each
+            for each in dependent
+            for part in _computed(each, site)
+            if part.value not in found
+        }
+        new |= {str(each.real): each for each in dependent if id(each) in unsplit}
+        replaced = [found[value] for value in values if found.get(value, value) != value]
+        # In a loop, each new value may bring its own hash along.
+        if not replaced or len(new) <= len(values) - len(replaced):
+            continue
+        position, path = next(iter(new.values())).difference[:2]
+        where = f"{'.'.join(map(str, path))} of {Identity.of(output.objects[position])}"
+        if site in output.repeated or len(values) > 1:
+            raise MadeFromAnother(where, {})
+        fixed[site], first = replaced[0], first or where
+    if fixed:
+        raise MadeFromAnother(first, fixed)
+
+
+def _credentials(output: Output, fields: list[_Field]) -> set[str]:
+    """The values for which no other would do. A random annotation or a salted hash is not one of them."""
+    return {
+        part.value
+        for each in fields
+        for part in each.parts
+        if CERTIFICATE in part.placeholder
+        or (
+            output.objects[each.difference.position]["kind"] == "Secret"
+            and each.difference.path[0] in ("data", "stringData")
+            and DERIVED not in part.placeholder
+        )
+    }
+
+
+def _held_by(each: _Field, credentials: set[str], sources: dict[int, set[str]]) -> set[str]:
+    held = {part.value for part in each.parts}
+    held.update(*(sources.get(site, ()) for site, _ in each.difference.made_from))
+    if not each.parts or any(part.is_transformed for part in each.parts):
+        text = f"{each.real} {decoded_words(str(each.real))}"
+        held |= {value for value in credentials if len(value) >= _DISTINCT_CHARS and value in text}
+    return held & credentials
 
 
 def _directive(each: _Field, certificates: dict[str, str], series: str, keyed: Callable[[Any], str]) -> Obj:
@@ -134,20 +271,20 @@ def _keep(kept: Kept, name: str, value: Any) -> Any:
     return value
 
 
-def _earlier(parts: list[_Part], places: list[tuple[_Place, str]], kept: Kept) -> dict[str, str]:
-    """What takes the place of each new value."""
+def _recognised(places: list[tuple[_Place, str]], kept: Kept) -> dict[str, str]:
+    """The earlier value that takes the place of a new one, where there is any."""
     found: dict[str, str] = {}
-    in_field: dict[str, list[str]] = {}
+    in_field: dict[str, set[str]] = {}
     for place, _ in places:
-        in_field.setdefault(place.field, []).append(place.value)
+        in_field.setdefault(place.field, set()).add(place.value)
     order = {where: number for number, where in enumerate(in_field)}
     for place, name in sorted(places, key=lambda each: (order[each[0].field], -each[0].words)):
-        if place.value not in found and name in kept:
-            # A position says little once the value that had it has been recognised elsewhere in the field.
-            others = in_field[place.field] if place.field and not place.words else ()
+        if place.value not in found and name in kept and not place.is_shared:
+            # A name says little once the value that had it has been recognised elsewhere in the field.
+            others = in_field[place.field] if place.field else ()
             if kept[name] not in map(found.get, others):
                 found[place.value] = kept[name]
-    return {p.value: _replaced(p.value, found) if p.is_transformed else p.value for p in parts} | found
+    return found
 
 
 def _replaced(real: Any, earlier: dict[str, str]) -> Any:
@@ -174,7 +311,8 @@ def _certificate_places(certificates: dict[str, str]) -> Iterator[_Place]:
 
 
 def _places(each: _Field) -> Iterator[_Place]:
-    """A part is known by the words before it that no other part has, and failing that by its position."""
+    """A part is known by its record, by the words before it that no other part has, or by its position."""
+    yield from _record_places(each)
     where, words = each.difference.place, list[str]()
     contexts: list[tuple[_Part, tuple[str, ...]]] = []
     for number, part in enumerate(each.parts):
@@ -188,6 +326,21 @@ def _places(each: _Field) -> Iterator[_Place]:
     for part, before in contexts:
         if counts[part.placeholder, before] == 1:
             yield _Place(part.value, [where, part.placeholder, before], where, len(before))
+
+
+def _record_places(each: _Field) -> Iterator[_Place]:
+    """The words before a password are another user's where each name follows its password."""
+    where, text, at, records = each.difference.place, "*".join(each.around), -1, []
+    for part, before in zip(each.parts, each.around, strict=False):
+        at += len(before) + 1
+        if CERTIFICATE not in part.placeholder and len(text) > 1:
+            records += [(part, record) for record in records_around(text, at)]
+    counts = Counter((part.placeholder, record) for part, record in records)
+    for part, record in records:
+        is_shared = counts[part.placeholder, record] > 1
+        yield _Place(
+            part.value, [where, part.placeholder, record], where, _WHOLE_RECORD - record[0], is_shared
+        )
 
 
 def _read(difference: Difference, real: Any) -> _Field:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Iterable
+from functools import partial
 
 import orjson
 
@@ -11,7 +12,8 @@ from pennant_hub.clusters.view import ClusterView
 from pennant_hub.helm.model import ChartInfo, HelmError
 from pennant_hub.helm.runner import Helm
 from pennant_hub.placement import metrics
-from pennant_hub.placement.revisions.charts.generated import Kept, with_kept_values
+from pennant_hub.placement.revisions.charts.expiry import Expiry
+from pennant_hub.placement.revisions.charts.generated import Kept, stable_rendering
 from pennant_hub.placement.revisions.charts.release import ChartError, Release, Rendering, Request, spec_of
 from pennant_hub.placement.revisions.charts.resolution import Read, download, source_of
 from pennant_hub.placement.revisions.charts.store import ChartStore, Name
@@ -119,7 +121,9 @@ class Library:
     def _parsed(self, owner: str, data: bytes) -> Rendering:
         stored, shared = orjson.loads(data), self._objects.setdefault(owner, {})
         objects = [shared.setdefault(hashlib.sha256(orjson.dumps(o)).digest(), o) for o in stored["objects"]]
-        return Rendering(objects, stored["generated"])
+        return Rendering(
+            objects, stored["generated"], Expiry(*stored["expiry"]) if stored.get("expiry") else None
+        )
 
     async def _rendered(self, request: Request) -> tuple[bytes, Obj]:
         """With its note. New generated values are stored before any rendering that holds them."""
@@ -138,13 +142,19 @@ class Library:
         readable, before = await self._kept()
         versions = [name for name in self._store.entries if name.role == "values"]
         kept, scope = dict(before), [release.name, release.namespace]
-        rendering = with_kept_values(output, kept, lambda value: release.keyed([scope, value]))
+        rendering = await stable_rendering(
+            output,
+            request.given,
+            partial(self._helm.render, archive),
+            kept,
+            lambda value: release.keyed([scope, value]),
+        )
         if kept != before:
             serial = max((int(name.key) for name in versions), default=0) + 1
             await self._store.put(Name("values", "", str(serial)), orjson.dumps(kept))
             await self._store.delete(readable)
         unread = [name.key for name in versions if name not in readable]
-        return orjson.dumps(rendering), {_MADE_WITHOUT: unread} if unread else {}
+        return orjson.dumps(rendering, default=list), {_MADE_WITHOUT: unread} if unread else {}
 
     async def _kept(self) -> tuple[list[Name], Kept]:
         """There are several versions after a crash or a missing key. Members have the oldest one's values."""

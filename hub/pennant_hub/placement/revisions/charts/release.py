@@ -14,6 +14,7 @@ from pennant_common.kube.objects import Identity, Obj, dig, name_of, namespace_o
 from pennant_hub.clusters.view import ClusterView
 from pennant_hub.helm.model import ChartInfo, Input, Values
 from pennant_hub.helm.templates import capabilities_read
+from pennant_hub.placement.revisions.charts.expiry import Expiry
 from pennant_hub.placement.revisions.rendering.model import RenderError
 from pennant_hub.placement.revisions.rendering.variables import Cluster, expand, labels_among, variables_in
 from pennant_hub.placement.revisions.snapshots.encryption import Keyring
@@ -33,6 +34,8 @@ class Rendering:
     objects: list[Obj]
     generated: dict[str, list[Obj]]
     """By an object's position: the entries of its `generated` directive."""
+    expiry: Expiry | None = None
+    """Of the generated certificate that must be renewed first."""
 
 
 class Request(NamedTuple):
