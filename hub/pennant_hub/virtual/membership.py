@@ -52,6 +52,8 @@ class Joining:
 
     async def renew(self, key: Key, join: Join, access: Access) -> None:
         """Hands a member its new kubeconfig. It makes no cluster join or leave."""
+        if not allows_join(await self._client.get(NAMESPACES, key.namespace, metadata_only=True)):
+            return
         member = await self._client.find(MEMBER_CLUSTERS, key.name)
         if member and owners(member) == [key] and not is_terminating(member):
             await self._import(key, join, access, member)
