@@ -96,7 +96,8 @@ class LabelSelector(Model):
         for key, value in (self.match_labels or {}).items():
             if labels.get(key) != value:
                 return False
-        return all(_holds(test, labels) for test in self.match_expressions or ())
+        tests = self.match_expressions
+        return not tests or all(_holds(test, labels) for test in tests)
 
     def terms(self) -> list[tuple[str, str | None]]:
         """Each key and value that it names. The value is None for a test of the key alone."""

@@ -37,7 +37,7 @@ class Decision:
 
     def reading(self) -> Reading:
         """For the next decision. It must be taken before any await, while the fleet is as it was."""
-        return Reading(self.plan.inputs, self.works, dict(self.env.fleet))
+        return Reading(self.plan.inputs, self.works, dict(self.env.fleet), self.plan.slots)
 
     def must_be_stored(self, stored: RolloutStatus) -> bool:
         """Whether to write the status before the orders, since a restarted hub would decide otherwise."""

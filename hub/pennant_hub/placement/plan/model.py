@@ -12,6 +12,7 @@ from typing import NamedTuple
 from pennant_common.api.names import CLUSTER_NAME
 from pennant_common.api.placement import PlacementSpec
 from pennant_common.api.placement_status import RolloutStatus
+from pennant_common.api.strategy import Stage
 from pennant_common.kube.objects import Identity, Key
 from pennant_common.protocol.reasons import Why
 from pennant_hub.clusters.view import ClusterView
@@ -96,6 +97,8 @@ class Observed:
     gained: Shares = field(default_factory=dict)
     """The replicas that such a move has added to it."""
     uid: str = ""
+    is_damaged: bool = False
+    """Its Works must be written again."""
     is_held: bool = False
     """Its member applies nothing until a restore of the hub is approved."""
     earlier: tuple[str, ...] = ()
@@ -120,14 +123,13 @@ class Slot:
     current: bool
     """Its copy has the target's content and totals, though perhaps under an earlier revision's number."""
     drained: bool = False
+    # Fields and not properties, since a pass reads them some 25 times for each cluster.
+    name: str = field(init=False)
+    done: bool = field(init=False)
 
-    @property
-    def name(self) -> str:
-        return self.cluster.name
-
-    @property
-    def done(self) -> bool:
-        return self.current and self.copy is not None and self.copy.available
+    def __post_init__(self) -> None:
+        self.name = self.cluster.name
+        self.done = self.current and self.copy is not None and self.copy.available
 
 
 class Claim(NamedTuple):
@@ -172,11 +174,15 @@ class Goal:
     frozen: Why | None = None
     """Why the target may not be what the user wants now. It acts as a pause."""
 
-    @property
+    @cached_property
     def spec(self) -> PlacementSpec:
         return self.placement.spec
 
-    @property
+    @cached_property
+    def stages(self) -> Sequence[Stage]:
+        return self.spec.strategy.stages or ()
+
+    @cached_property
     def only_compares(self) -> bool:
         return self.spec.strategy.apply_strategy.type == "ReportDiff"
 
@@ -240,6 +246,8 @@ class Inputs:
     observed: Mapping[str, Observed]
     policies: Mapping[str, str]
     """For each cluster with a Work, even an empty one, the hash of the policy that chose it."""
+    known_slots: Mapping[str, Slot] = field(default_factory=dict)
+    """Only saves time. Those of the last pass whose copy and target still stand."""
 
     @cached_property
     def restrictions(self) -> Restrictions:

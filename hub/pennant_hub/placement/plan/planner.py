@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from pennant_common.api.base import LabelSelector
 from pennant_common.api.conditions import seconds_of
 from pennant_common.api.placement_status import RolloutStatus
-from pennant_common.api.policy import Policy
 from pennant_hub.placement.plan import application_failover, holds, unschedulable
 from pennant_hub.placement.plan.admit import Step, admit
 from pennant_hub.placement.plan.exemptions import is_unreleased_for, restricted, waiting_for_restrictions
@@ -181,6 +180,10 @@ def _slots(inputs: Inputs, chosen: Sequence[str]) -> tuple[list[Slot], dict[str,
         cluster, copy = fleet[name], inputs.observed.get(name)
         if copy and copy.assignment.labels and (hold := holds.label_hold(inputs, cluster, copy)):
             cluster, held[name] = with_labels(cluster, copy.assignment.labels), hold
+        known = inputs.known_slots.get(name)
+        if known and known.cluster is cluster and known.drained == (name in drained):
+            slots.append(known)
+            continue
         target = goal.assignment(goal.target, cluster)
         current = (
             copy is not None
@@ -195,14 +198,14 @@ def _slots(inputs: Inputs, chosen: Sequence[str]) -> tuple[list[Slot], dict[str,
 def _request(inputs: Inputs, failing: Mapping[str, CopyFailure]) -> Request:
     goal, target, observed = inputs.goal, inputs.goal.target, inputs.observed
     stages, policy = goal.spec.strategy.stages, goal.spec.policy
-    empty = inputs.policies.keys() - observed.keys()
+    empty, divides = inputs.policies.keys() - observed.keys(), policy.divides
     return Request(
         str(goal.placement.key),
         policy,
         kinds=target.kinds,
         in_use=frozenset(inputs.policies),
         sticky=frozenset(name for name, hash_ in inputs.policies.items() if hash_ == goal.policy_hash),
-        unavailable=frozenset(name for name, copy in observed.items() if _is_unavailable(copy, policy)),
+        unavailable=frozenset(name for name, copy in observed.items() if _is_unavailable(copy, divides)),
         evicting=frozenset(goal.rollout.evicting or ()),
         replacements=frozenset(empty | {name for name, copy in observed.items() if copy.replacement}),
         demand=lambda cluster: target.demand(cluster, goal.settings),
@@ -211,16 +214,16 @@ def _request(inputs: Inputs, failing: Mapping[str, CopyFailure]) -> Request:
         has_pods=any(workload.replicas for workload in target.workloads.values()),
         first_stage=(stages[0].label_selector or LabelSelector()) if stages else None,
         tenancy=goal.settings.tenancies.of(goal.placement.key.namespace),
-        totals=target.totals if policy.divides else {},
+        totals=target.totals if divides else {},
         is_unreleased=lambda cluster: is_unreleased_for(inputs, cluster.name),
         avoided=application_failover.avoided(inputs),
         failing=frozenset(name for name, copy in failing.items() if copy.due_at <= inputs.env.now),
     )
 
 
-def _is_unavailable(copy: Observed, policy: Policy) -> bool:
+def _is_unavailable(copy: Observed, divides: bool) -> bool:
     """A divided copy starts again with each new share, and the choice must not turn on its own effect."""
-    return copy.state in (State.FAILING, State.UNREACHABLE) if policy.divides else not copy.available
+    return copy.state in (State.FAILING, State.UNREACHABLE) if divides else not copy.available
 
 
 def _is_complete(inputs: Inputs, draft: _Draft, step: Step) -> bool:

@@ -67,9 +67,10 @@ def revisions_for(inputs: Inputs, slots: Sequence[Slot], gates: Gates, *, moving
     trying = [slot for slot in slots if slot.current]
     is_suspect = bool(trying) and not any(slot.done for slot in trying)
     earlier = _serving_by_stage(inputs) if any(slot.copy is None for slot in slots) else {}
+    has_dependencies = inputs.env.dependencies.needed or inputs.env.dependencies.invalid
     for slot in slots:
         gate, target = gates.by_stage[slot.stage].wait, None if slot.target.content.error else slot.target
-        dependency = None if slot.current else _dependency(inputs, slot)
+        dependency = _dependency(inputs, slot) if has_dependencies and not slot.current else None
         wait = goal.pause or gate or dependency
         if slot.copy and slot.current:
             is_open = gate is None or slot.copy.assignment.revision == goal.target.index

@@ -9,6 +9,7 @@ from pennant_common.api.conditions import timestamp
 from pennant_common.api.placement_status import ClusterState
 from pennant_common.api.work import HOOK_FAILED
 from pennant_common.protocol.reasons import Why
+from pennant_common.protocol.work_state import Report
 from pennant_hub.clusters.view import ClusterView
 from pennant_hub.placement.decision import Decision
 from pennant_hub.placement.plan.model import Slot, State
@@ -88,7 +89,7 @@ def withdrawing(head: WorkView, cluster: ClusterView) -> Row:
 
 
 def _selected(decision: Decision, slot: Slot, failure: Exception | None) -> Row:
-    stages, copy = decision.goal.spec.strategy.stages, slot.copy
+    stages, copy = decision.goal.stages, slot.copy
     head, write_error = decision.heads.get(slot.name), str(failure) if failure else None
     is_written = slot.name in decision.plan.step.writes and slot.name in decision.delivering
     state, why = _state(decision, slot, head, write_error, is_written=is_written)
@@ -131,10 +132,13 @@ def _state(
         return "Failed" if copy.state is State.FAILING else "Progressing", why
     if wait or not slot.current:
         return "Waiting", wait or Why("RollingOut", "waits for its turn")
-    notes = Why("RemovalBlocked", head.report.unpruned), Why("Unverified", head.report.unverified)
-    return "Available", blocked or plan.rebalance.notes.get(name) or next(
-        (note for note in notes if note.message), None
-    )
+    return "Available", blocked or plan.rebalance.notes.get(name) or _note(head.report)
+
+
+def _note(report: Report) -> Why | None:
+    if report.unpruned:
+        return Why("RemovalBlocked", report.unpruned)
+    return Why("Unverified", report.unverified) if report.unverified else None
 
 
 def _with_failover(trouble: Why, blocked: Why | None, moves_at: float | None) -> Why:

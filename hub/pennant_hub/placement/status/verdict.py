@@ -135,6 +135,8 @@ def _overdue(decision: Decision) -> set[str]:
     plan, fleet = decision.plan, decision.env.fleet
     ailing = [(slot, slot.copy) for slot in plan.slots if slot.copy and not slot.copy.available]
     late = [slot for slot, copy in ailing if copy.overdue and slot.name not in decision.delivering]
+    if not late:
+        return set()
     is_moving = (
         decision.delivering
         or any(each.why.reason != WINDOW_CLOSED for each in decision.approvals)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from pennant_common.protocol.work_state import NO_REPORT
@@ -14,6 +14,7 @@ from pennant_hub.placement.plan.model import (
     Goal,
     Inputs,
     Observed,
+    Slot,
     State,
     with_labels,
 )
@@ -53,6 +54,7 @@ class Reading(NamedTuple):
     works: Mapping[str, WorkSet]
     fleet: Mapping[str, ClusterView]
     """A copy, since the hub changes its own in place."""
+    slots: Sequence[Slot]
 
 
 def observe(
@@ -70,7 +72,9 @@ def observe(
         for name, head in heads.items()
         if head.revision is not None
     }
-    return Inputs(goal, env, observed, {name: head.stamp.policy for name, head in heads.items()})
+    slots = last.slots if last and last.inputs.goal.target is goal.target else ()
+    policies = {name: head.stamp.policy for name, head in heads.items()}
+    return Inputs(goal, env, observed, policies, {slot.name: slot for slot in slots if slot.name in known})
 
 
 def _unchanged(
@@ -135,7 +139,7 @@ def _observed(
     copy = Observed(assignment, stamp.content, State.SERVING, max(since, lost_at or 0), stamp.changed_in)
     copy.uid, copy.replacement, copy.gained = head.uid, stamp.replacement, stamp.gained
     copy.earlier = stamp.earlier
-    copy.overestimates = stamp.overestimates
+    copy.overestimates, copy.is_damaged = stamp.overestimates, is_damaged
     copy.arriving = stamp.arriving and not (is_healthy or report.was_available)
     if is_healthy and cluster.ready and lost_at is None:
         copy.available = True

@@ -153,8 +153,7 @@ class _Writer:
             return Deliver(name, Addressee(self.goal.placement.key, self.env.fleet[name]), stamp)
         if copy and not copy.assignment.content.error:
             lacks_fields = not stamp.fields and _fields_of(copy.assignment)
-            is_damaged = needs_repair(self.works[name], self.env.fleet[name])
-            if lacks_fields or is_damaged or self._has_hub_tokens(name, copy):
+            if lacks_fields or copy.is_damaged or self._has_hub_tokens(name, copy):
                 return self._write(name, head, stamp, copy.assignment, copy)
         if copy and copy.assignment.labels != stamp.labels:
             stamp = stamp._replace(labels=copy.assignment.labels)

@@ -173,3 +173,31 @@ def refusal_of(request: Request, cluster: ClusterView) -> Why | None:
         if refusal := check(request, cluster):
             return refusal
     return None
+
+
+def filter_for(request: Request) -> Callable[[ClusterView], Why | None]:
+    """`refusal_of` for a whole fleet. It leaves out the filters of features that the request does not use."""
+    policy = request.policy
+    needs: dict[Filter, object] = {
+        not_allowed: request.tenancy.clusters is not None,
+        being_evicted: request.evicting,
+        being_rebalanced: request.rebalancing,
+        affinity: policy.cluster_affinity.required,
+        no_group: policy.groups,
+        missing_topology: policy.topology_spread_constraints,
+        no_ready_node: request.has_pods,
+        failed: policy.failover,
+        copy_failed: request.avoided,
+        cannot_replace: request.evicting,
+        no_room: request.evicting,
+    }
+    sticky, in_use, new = ([f for f in each if needs.get(f, True)] for each in (_STICKY, _IN_USE, _NEW))
+
+    def refusal(cluster: ClusterView) -> Why | None:
+        name = cluster.name
+        for check in sticky if name in request.sticky else in_use if name in request.in_use else new:
+            if found := check(request, cluster):
+                return found
+        return None
+
+    return refusal

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 
 from pennant_common.protocol.reasons import Why
 from pennant_hub.clusters.view import ClusterView
-from pennant_hub.placement.plan.schedule.filters import refusal_of
+from pennant_hub.placement.plan.schedule.filters import filter_for
 from pennant_hub.placement.plan.schedule.request import Choice, Request, group_of, picks_one_group, tie_break
 from pennant_hub.placement.plan.schedule.scores import totals
 from pennant_hub.placement.plan.schedule.spread import Rank, Spread
@@ -24,9 +25,9 @@ def schedule(request: Request, fleet: Fleet) -> Choice:
 
 
 def filtered(request: Request, clusters: Iterable[ClusterView]) -> tuple[list[ClusterView], dict[str, Why]]:
-    passed, refused = [], {}
+    passed, refused, refusal_of = [], {}, filter_for(request)
     for cluster in clusters:
-        if refusal := refusal_of(request, cluster):
+        if refusal := refusal_of(cluster):
             refused[cluster.name] = refusal
         else:
             passed.append(cluster)
@@ -65,12 +66,16 @@ def _pick_group(request: Request, fleet: Fleet) -> Choice:
 
 
 def _group_rank(request: Request, cluster: ClusterView) -> int:
+    return group_of(request.policy, cluster) + _penalty(request, cluster)
+
+
+def _penalty(request: Request, cluster: ClusterView) -> int:
     """A full cluster comes after all that have room, in whichever group they are.
 
     In a failover, so does one that would wait for an approver, since the workload may be down meanwhile.
     """
     obstacles = 2 * request.fullness(cluster) + bool(request.evicting and request.is_unreleased(cluster))
-    return group_of(request.policy, cluster) + obstacles * (len(request.policy.groups) + 1)
+    return obstacles * (len(request.policy.groups) + 1)
 
 
 def _pick_fixed(request: Request, fleet: Fleet) -> Choice:
@@ -104,13 +109,14 @@ def _best(
     def rank(cluster: ClusterView) -> Rank:
         merit = (-score[cluster.name], request.is_afresh or cluster.name not in request.in_use)
         tie = tie_break(request.placement, cluster.name)
-        return Rank(request.placement not in cluster.orphans, _group_rank(request, cluster), merit, tie)
+        return Rank(request.placement not in cluster.orphans, group_of(request.policy, cluster), merit, tie)
 
     others = [cluster for cluster in pool if cluster.name not in taken]
     is_restored = any(request.placement in cluster.orphans for cluster in others)
     needs_canary = len(kept) + count > 1 and not is_restored and not _canaries(request, kept)
-    first = spread.pick(_canaries(request, others), min(count, needs_canary), rank, strict=True)
-    return first + spread.pick((c for c in others if c not in first), count - len(first), rank, strict=True)
+    pick = partial(spread.pick, rank=rank, strict=True, penalty=partial(_penalty, request))
+    first = pick(_canaries(request, others), min(count, needs_canary))
+    return first + pick((c for c in others if c not in first), count - len(first))
 
 
 def _canaries(request: Request, clusters: list[ClusterView]) -> list[ClusterView]:

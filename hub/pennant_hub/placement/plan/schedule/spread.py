@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
@@ -10,6 +11,8 @@ from pennant_common.api.policy import SpreadConstraint
 from pennant_hub.clusters.view import ClusterView
 
 Domains = tuple[str | None, ...]
+Penalty = Callable[[ClusterView], int]
+"""Is added to `Rank.group`, and is never negative. It is asked only of clusters that could win a round."""
 
 
 class Rank(NamedTuple):
@@ -19,6 +22,14 @@ class Rank(NamedTuple):
     group: int
     merit: tuple[int, ...]
     tie: bytes
+
+
+class _Entry(NamedTuple):
+    rank: Rank
+    is_final: bool
+    """Whether the rank includes the cluster's penalty."""
+    name: str
+    cluster: ClusterView
 
 
 class Spread:
@@ -51,26 +62,49 @@ class Spread:
         ]
 
     def pick(
-        self, pool: Iterable[ClusterView], count: int, rank: Callable[[ClusterView], Rank], *, strict: bool
+        self,
+        pool: Iterable[ClusterView],
+        count: int,
+        rank: Callable[[ClusterView], Rank],
+        *,
+        strict: bool,
+        penalty: Penalty = lambda _: 0,
     ) -> list[ClusterView]:
         """Only the best cluster of each set of domains can win a round, so rounds compare only those."""
-        groups: dict[Domains, list[tuple[Rank, ClusterView]]] = {}
-        for entry in sorted(((rank(cluster), cluster) for cluster in pool), key=lambda e: e[0], reverse=True):
-            groups.setdefault(self.domains(entry[1]), []).append(entry)
+        heaps: dict[Domains, list[_Entry]] = {}
+        for cluster in pool if count else ():
+            entry = _Entry(rank(cluster), False, cluster.name, cluster)
+            heaps.setdefault(self.domains(cluster), []).append(entry)
+        for heap in heaps.values():
+            heapq.heapify(heap)
         picked: list[ClusterView] = []
-        while len(picked) < count and (best := self._best(groups, strict)) is not None:
-            picked.append(groups[best].pop()[1])
+        while len(picked) < count and (best := self._best(heaps, penalty, strict)) is not None:
+            picked.append(heapq.heappop(heaps[best]).cluster)
             self.add(picked[-1])
-            if not groups[best]:
-                del groups[best]
+            if not heaps[best]:
+                del heaps[best]
         return picked
 
-    def _best(self, groups: dict[Domains, list[tuple[Rank, ClusterView]]], strict: bool) -> Domains | None:
-        options = []
-        for domains, group in groups.items():
+    def _best(self, heaps: dict[Domains, list[_Entry]], penalty: Penalty, strict: bool) -> Domains | None:
+        best, lowest = None, None
+        for domains, heap in heaps.items():
+            rank = heap[0].rank
+            if lowest and (rank.tier, rank.group, 0, rank.merit) > lowest:
+                continue  # it would lose even with no penalty and no constraint broken
             broken = self.broken_by(domains)
-            if not (strict and any(c.when_unsatisfiable == "DoNotSchedule" for c in broken)):
-                rank = group[-1][0]
-                crowd = sum([counts[domain] for counts, domain in zip(self._counts, domains, strict=True)])
-                options.append((rank.tier, rank.group, len(broken), rank.merit, crowd, rank.tie, domains))
-        return min(options)[-1] if options else None
+            if strict and broken and any(c.when_unsatisfiable == "DoNotSchedule" for c in broken):
+                continue
+            rank = _best_rank(heap, penalty)
+            crowd = sum([counts[domain] for counts, domain in zip(self._counts, domains, strict=True)])
+            option = rank.tier, rank.group, len(broken), rank.merit, crowd, rank.tie
+            if lowest is None or option < lowest:
+                best, lowest = domains, option
+        return best
+
+
+def _best_rank(heap: list[_Entry], penalty: Penalty) -> Rank:
+    """A penalty only makes a rank worse, so once the top of the heap has its own, no other can beat it."""
+    while not heap[0].is_final:
+        (tier, group, merit, tie), _, name, cluster = heap[0]
+        heapq.heapreplace(heap, _Entry(Rank(tier, group + penalty(cluster), merit, tie), True, name, cluster))
+    return heap[0].rank
