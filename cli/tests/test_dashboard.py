@@ -5,7 +5,7 @@ import pytest
 from pennant_cli.dashboard.cells import cells_of
 from pennant_cli.dashboard.cluster_cards import card_of
 from pennant_cli.dashboard.commands import CommandLine, commands_for
-from pennant_cli.dashboard.inspector import Suspect, events_about, suspects_of
+from pennant_cli.dashboard.inspector import Suspect, events_about, questions_about, suspects_of
 from pennant_cli.dashboard.rows import row_of
 from pennant_cli.operations.liveness import NO_SILENCE, Silence
 from pennant_cli.target import Target
@@ -218,6 +218,17 @@ def test_a_member_is_asked_only_about_a_cell_in_trouble():
     # These go into a command to copy, where quotes do not hold a control character.
     for field in ("group", "namespace", "name"):
         assert asked("Failed", identifier("Widget", "x") | {field: "x\x03\nid"}) == []
+
+
+def test_the_log_is_that_of_the_container_at_fault():
+    def container_for(message):
+        failed = {"group": "apps", "kind": "Deployment", "namespace": "shop", "name": "web"}
+        failed["condition"] = {"type": "Available", "message": message}
+        [suspect] = suspects_of(placement(), {"state": "Failed", "failedPlacements": [failed]})
+        return questions_about(suspect)[-1].container
+
+    assert container_for("pod web-1: container worker exited with code 1 (CrashLoopBackOff)") == "worker"
+    assert container_for("0 of 1 replicas are available") == container_for("pod a: container $(id) is") == ""
 
 
 def test_a_workloads_events_are_not_those_of_one_with_a_longer_name():

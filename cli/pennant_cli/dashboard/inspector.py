@@ -16,6 +16,7 @@ from pennant_common.kube.client import Client
 from pennant_common.kube.errors import KubeError
 from pennant_common.kube.objects import Obj, dig
 from pennant_common.protocol import lookups
+from pennant_common.protocol.causes import cause_in
 from pennant_common.protocol.lookups import Answer, Row
 
 _IN_TROUBLE = ("Failed", "Stalled", "RolledBack", "Unreachable", "Unknown")
@@ -42,6 +43,8 @@ class Suspect(NamedTuple):
     kind: str
     namespace: str
     name: str
+    container: str = ""
+    """The one at fault, if the member has named it."""
 
     @property
     def runs_pods(self) -> bool:
@@ -51,7 +54,7 @@ class Suspect(NamedTuple):
     @property
     def is_well_formed(self) -> bool:
         """A member named it, and it goes into a command to copy."""
-        names = (self.kind.lower(), self.group or "core", self.namespace, self.name)
+        names = (self.kind.lower(), self.group or "core", self.namespace, self.name, self.container or "any")
         return self.kind.isascii() and all(map(_NAME.fullmatch, names))
 
 
@@ -73,7 +76,9 @@ def suspects_of(placement: Obj | None, cell: Obj | None) -> list[Suspect]:
 
 
 def _suspect(identifier: Obj) -> Suspect:
-    return Suspect._make(identifier.get(field, "") for field in Suspect._fields)
+    group, kind, namespace, name = (identifier.get(f, "") for f in ("group", "kind", "namespace", "name"))
+    cause = cause_in(f"{kind} {namespace}/{name}: {dig(identifier, 'condition', 'message', default='')}")
+    return Suspect(group, kind, namespace, name, cause.container if cause else "")
 
 
 class Inspector:
@@ -88,7 +93,10 @@ class Inspector:
                 asker = self._asker = self._asker or await Asker.connect(self._hub)
                 async with asyncio.TaskGroup() as group:
                     asked = [
-                        [group.create_task(_ask(asker, question, cluster)) for question in _questions(each)]
+                        [
+                            group.create_task(_ask(asker, question, cluster))
+                            for question in questions_about(each)
+                        ]
                         for each in suspects
                     ]
         except (CliError, KubeError) as error:
@@ -110,9 +118,9 @@ class Inspector:
             return part
         pods, logs = of_pods
         type_ = ".".join(filter(None, (suspect.kind.lower(), "" if suspect.runs_pods else suspect.group)))
-        whole_log = self._command_line.pennant(
-            "logs", f"{type_}/{suspect.name}", "-n", suspect.namespace, "--cluster", cluster
-        )
+        where = ["-n", suspect.namespace, "--cluster", cluster]
+        where += ["--container", suspect.container] if suspect.container else []
+        whole_log = self._command_line.pennant("logs", f"{type_}/{suspect.name}", *where)
         command = {"purpose": "Read the whole log", "line": whole_log}
         return part | {"pods": _pods(pods), "log": _log(logs) | ({"command": command} if logs.lines else {})}
 
@@ -125,15 +133,19 @@ async def _ask(asker: Asker, question: Question, cluster: str) -> Answer:
         return Answer(reason=lookups.FAILED, message=describe(error))
 
 
-def _questions(suspect: Suspect) -> list[Question]:
-    group, kind, namespace, name = suspect
+def questions_about(suspect: Suspect) -> list[Question]:
+    group, kind, namespace, name, container = suspect
     events = Question(
         view="Objects", resource="events", group="", namespace=namespace, field_selector="type=Warning"
     )
     if is_built_in(group) and not suspect.runs_pods:
         return [events]
     pods = Question(view="Pods", resource=kind, group=group, namespace=namespace, name=name)
-    return [events, pods, pods.model_copy(update={"view": "Logs", "tail": _LOG_LINES})]
+    return [
+        events,
+        pods,
+        pods.model_copy(update={"view": "Logs", "tail": _LOG_LINES, "container": container}),
+    ]
 
 
 def _notes(answer: Answer) -> list[str]:
