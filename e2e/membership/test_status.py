@@ -9,6 +9,7 @@ from e2e.support.audit import HUB
 from e2e.support.objects import condition, config_map, custom_kind, manifest, namespace
 from e2e.support.proxy import Proxy
 from e2e.support.waiting import consistently, eventually
+from pennant_cli.operations.leases import renewed_at
 
 READY = ("True", "ClusterReady")
 SILENT = ("Unknown", "Unreachable")
@@ -161,6 +162,8 @@ def test_liveness_ignores_a_members_clock_that_is_ten_minutes_off(fleet, scripte
     with slow.join().beating(timedelta(minutes=-10)), fast.join().beating(timedelta(minutes=10)):
         eventually(lambda: states() == {READY})
         consistently(lambda: states() == {READY}, 2.5)
+        for agent in (slow, fast):  # the CLI and the dashboard read the Lease themselves
+            assert abs(renewed_at(agent.beat(timedelta(minutes=-10))) - time.time()) < 300
 
     eventually(lambda: states() == {SILENT})
 

@@ -21,11 +21,13 @@ class Beat(NamedTuple):
     cluster: str
     holder: str  # the fingerprint of the agent's key
     stamp: str
+    tracked: bool  # whether the Lease has the field that `Heartbeats.provide` sets
 
 
 def beat_of(lease: Obj) -> Beat:
     holder, stamp = (str(dig(lease, "spec", key, default=""))[:64] for key in ("holderIdentity", "renewTime"))
-    return Beat(cluster_of(namespace_of(lease)) or "", holder, stamp)
+    tracked = dig(lease, "spec", "leaseTransitions") is not None
+    return Beat(cluster_of(namespace_of(lease)) or "", holder, stamp, tracked)
 
 
 class Heartbeats:
@@ -52,9 +54,15 @@ class Heartbeats:
         return self._liveness.judge(cluster.name, seconds)
 
     async def provide(self, cluster: ClusterView) -> None:
-        """An agent may renew its Lease, but not create it."""
-        if not self.informer.exists(_key(cluster)):
-            lease = {"metadata": {"name": HEARTBEAT_LEASE, "namespace": cluster.namespace}}
+        """An agent may renew its Lease, but not create it.
+
+        The API server keeps `managedFields` only once some field has a manager. With one, it records the
+        time of each renewal by its own clock, so the CLI need not trust a member's.
+        """
+        beat = self.informer.get(_key(cluster))
+        if beat is None or not beat.tracked:
+            metadata = {"name": HEARTBEAT_LEASE, "namespace": cluster.namespace}
+            lease = {"metadata": metadata, "spec": {"leaseTransitions": 0}}
             self.informer.observe(await self._client.apply(LEASES, lease, field_manager="pennant-hub"))
 
     async def unblock(self, cluster: ClusterView) -> None:
