@@ -19,7 +19,7 @@ def anchors_of(page):
 
 def test_links_lead_somewhere():
     broken = []
-    for page in [README, *PAGES]:
+    for page in [README, CHECKOUT / "CHANGELOG.md", *PAGES]:
         for path, _, anchor in links_of(page):
             target = page.parent / path if path else page
             if not target.exists() or (anchor and anchor not in anchors_of(target)):
