@@ -7,6 +7,7 @@ from e2e.support.packed import as_text, manifests_in
 from hub.tests.placement.world import World, cluster
 from pennant_common.protocol import sealing
 from pennant_hub.clusters.report import report_of
+from pennant_hub.placement.works.builder import in_stored_form
 from pennant_hub.placement.works.orders import Deliver, Discard, spent
 from pennant_hub.placement.works.view import WorkSet, by_cluster, work_view
 
@@ -41,7 +42,8 @@ def written(world):
     """The Works that the next pass writes, head first."""
     stored = world.rehearsal.works.get("a", WorkSet()).intact
     world.reconcile()
-    return [work for o in world.decision.orders if isinstance(o, Deliver) for work in o.works(stored)]
+    orders = (order for order in world.decision.orders if isinstance(order, Deliver))
+    return [in_stored_form(work) for order in orders for work in order.works(stored)]
 
 
 def names_in(works):
@@ -54,6 +56,23 @@ def test_both_forms_carry_the_same_manifests_and_no_secret_data():
     assert all("packed" in work["spec"]["delivery"]["requires"] for work in packed)
     assert "packed" not in as_text(plain) and len(plain) > 1
     assert "sealed" in as_text(packed) and PASSWORD not in as_text([*packed, *plain])
+
+
+def test_building_works_compresses_nothing_so_that_no_long_step_blocks_the_hub():
+    world = world_of(*large())
+    world.reconcile()
+    [order] = world.decision.orders
+    _, *parts = order.works()
+    assert {tuple(part["spec"]["workload"]) for part in parts} == {("manifests",)}
+    assert {tuple(in_stored_form(part)["spec"]["workload"]) for part in parts} == {("packed",)}
+
+
+def test_works_with_one_name_and_hash_hold_the_same_manifests_in_a_mixed_fleet():
+    """Previews read the manifests of such Works only once."""
+    heavy = [obj | {"data": {"key": "x" * 810 * 1024}} for obj in large()[:2]]
+    packed, plain = (written(world_of(*heavy, reads_packed=reads))[0] for reads in (True, False))
+    assert (names_in([packed]), names_in([plain])) == ([], ["web"])
+    assert packed["spec"]["delivery"]["hash"] != plain["spec"]["delivery"]["hash"]
 
 
 def test_an_edit_writes_an_empty_head_and_one_part_though_sealing_is_random():

@@ -9,6 +9,7 @@ from e2e.support.packed import as_text, objects_in
 from hub.tests.placement.world import KEY, KEYS
 from pennant_common.protocol import sealing
 from pennant_hub.placement.parts import TooLarge, split
+from pennant_hub.placement.revisions.snapshots import codec
 from pennant_hub.placement.revisions.snapshots.codec import pack, revision_hash, snapshot_names, unpack
 from pennant_hub.placement.revisions.snapshots.encryption import Keyring, Unreadable
 from pennant_hub.placement.revisions.snapshots.history import History, snapshot_view
@@ -29,7 +30,9 @@ def blob(name, kib):
 
 
 def packed(objects, overrides=(), index=0, keys=KEYS, stored=()):
-    return pack(KEY, index, objects, overrides, keys, revision_hash(objects, overrides, keys), stored=stored)
+    hash_ = revision_hash(objects, overrides, keys)
+    master, parts = pack(KEY, index, objects, overrides, keys, hash_, stored=stored)
+    return [master, *parts]
 
 
 def history_of(snapshots):
@@ -44,6 +47,14 @@ def test_large_revision_is_an_empty_master_and_parts():
     assert unpack(parts, KEYS) == (objects, [])
     with pytest.raises(Unreadable, match="does not match its hash"):
         unpack(parts[:2], KEYS)
+
+
+def test_parts_are_compressed_one_at_a_time(monkeypatch):
+    sizes = []
+    monkeypatch.setattr(codec, "pack_objects", lambda objects: sizes.append(len(objects)))
+    _, parts = pack(KEY, 0, [blob(name, 200) for name in "abc"], [], KEYS, "hash")
+    next(parts)
+    assert sizes == [0, 1]  # the empty master, and the one part that was taken
 
 
 def test_numbered_parts_of_format_1_still_open():

@@ -19,6 +19,7 @@ from pennant_hub.placement.revisions.snapshots.encryption import Keyring
 from pennant_hub.placement.status.summary import summarize
 from pennant_hub.placement.tenancy.model import NO_TENANCIES, Tenancies
 from pennant_hub.placement.view import placement_view
+from pennant_hub.placement.works.builder import in_stored_form
 from pennant_hub.placement.works.orders import Annotate, Deliver, Restamp
 from pennant_hub.placement.works.view import STAMP, by_cluster, work_view
 
@@ -83,7 +84,7 @@ def _carry_out(order, world):
     old = world.member(order.cluster).work
     if isinstance(order, Deliver):
         (work,) = order.works()
-        return stored.replaced(old, work, world)
+        return stored.replaced(old, in_stored_form(work), world)
     if isinstance(order, Restamp):
         return stored.annotated(old, {STAMP: order.stamp.encode()}, order.revision)
     return stored.annotated(old, {order.key: order.value}) if isinstance(order, Annotate) else b""

@@ -81,7 +81,10 @@ class Revisions:
     has_matched: bool = False
     """This process has seen a revision match the hub's objects, so no later change comes of an upgrade."""
     may_lag: bool = False
-    """The watches began while another hub led, so they may be behind the revision that it made last."""
+    """The watches began while another hub led, so they may be behind the revision that it made last.
+
+    Objects that match the latest revision do not disprove that, since the snapshots may lag as well.
+    """
     synced: str | None = None
     changed_at: float | None = None
     """When the first change came that no revision has yet."""
@@ -136,6 +139,8 @@ class Reviser:
             key, Revisions(selectors=selectors_in_force(placement), may_lag=self._has_stood_by)
         )
         self._source.track(key, placement.spec)
+        if known.may_lag and self._lacks_a_revision(placement, delivered):
+            await self._snapshots.refresh(key)
         if known.kinds is not (kinds := self._source.registry):
             known.kinds, known.loaded = kinds, {i: each.with_kinds(kinds) for i, each in known.loaded.items()}
         if known.changed_at is None and (known.seen != self._inputs(placement) or known.again_at <= now):
@@ -180,6 +185,12 @@ class Reviser:
                 raise
         return known.loaded[index]
 
+    def _lacks_a_revision(self, placement: PlacementView, delivered: set[int]) -> bool:
+        """Whether a Work or the status names a revision that is newer than all cached snapshots."""
+        return _highest_named(placement, delivered) > max(
+            self._snapshots.history(placement.key).masters, default=-1
+        )
+
     def _inputs(self, placement: PlacementView) -> object:
         latest = self._snapshots.history(placement.key).latest
         return placement.uid, placement.generation, placement.approved, placement.sync, latest and latest.uid
@@ -222,17 +233,17 @@ class Reviser:
             )
 
         if latest and latest.hash == hash_ and latest.index not in known.unreadable:
-            known.has_matched, known.may_lag, stored = True, False, latest.scaling or BUILT_IN_SCALING
+            known.has_matched, stored = True, latest.scaling or BUILT_IN_SCALING
             if latest.index not in known.loaded or known.loaded[latest.index].hash != hash_:
                 known.loaded[latest.index] = revision_at(latest.index, stored)
                 known.loaded[latest.index].orphans = latest.orphans
             if not may_rescale(placement, latest) or revision_at(latest.index).scaling == stored:
                 return None
         if known.may_lag and (latest or delivered):
+            await self._snapshots.refresh(key)
             await self._source.refresh(key)
             known.may_lag = False
             return await self._revise(placement, known, delivered)
-        known.may_lag = False
         if not selection.objects and not latest and not delivered:
             return None
         if self._clock.monotonic() < (due := known.created_at + self._options.minimum_interval):
@@ -241,15 +252,14 @@ class Reviser:
         if delivered and (problem := await self._held(placement, known, selection)):
             known.again_at = self._clock.monotonic() + (math.inf if problem.approval else _RETRY)
             return problem
-        last = placement.rollout.latest_revision
-        index = max(-1, *history.masters, *delivered, -1 if last is None else last) + 1
+        index = max([_highest_named(placement, delivered), *history.masters]) + 1
         before = await self._last_objects(key, known, latest) if latest else []
         revision = revision_at(
             index, scaling_to_keep(placement, latest, before, selection.objects, self._source.registry)
         )
         revision.orphans = await self._orphans(key, known, selection)
         await self._snapshots.save(key, revision, await self._last_edit(key, known, before, revision))
-        known.loaded[index], known.created_at = revision, self._clock.monotonic()
+        known.loaded[index], known.created_at, known.may_lag = revision, self._clock.monotonic(), False
         # A part that was lost is back if the new revision has it too, and earlier ones are whole again.
         known.unreadable -= self._snapshots.history(key).whole.keys() - history.whole.keys()
         known.unreadable.discard(index)
@@ -311,6 +321,11 @@ class Reviser:
         if revision := known.loaded.get(latest.index):
             return [*revision.objects, *revision.overrides]
         return await self._snapshots.stored_objects(key, latest)
+
+
+def _highest_named(placement: PlacementView, delivered: set[int]) -> int:
+    last = placement.rollout.latest_revision
+    return max([-1 if last is None else last, *delivered])
 
 
 def _identities(objects: Iterable[Obj]) -> set[Identity]:

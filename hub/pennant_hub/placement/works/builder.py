@@ -10,10 +10,10 @@ import orjson
 
 from pennant_common.api import limits, names
 from pennant_common.api.work import part_name
-from pennant_common.kube.objects import Key, Obj
+from pennant_common.kube.objects import Key, Obj, dig
 from pennant_common.protocol import sealing
 from pennant_common.protocol.default_account import LEAVE_ALONE, is_default_account
-from pennant_common.protocol.packed import PACKED, pack_objects
+from pennant_common.protocol.packed import PACKED, is_packed, pack_objects
 from pennant_hub.clusters.view import ClusterView
 from pennant_hub.placement.ownership import owner_labels
 from pennant_hub.placement.parts import part_hash, split
@@ -49,13 +49,17 @@ def pending_work(to: Addressee, stamp: Stamp) -> Obj:
 def works_for(
     to: Addressee, revision: Revision, assignment: Assignment, stamp: Stamp, stored: Container[str] = ()
 ) -> list[Obj]:
-    """The head, and then its further parts. A packed part is left out if `stored` has its name."""
+    """The head, and then its further parts. A packed part is left out if `stored` has its name.
+
+    Their manifests are not compressed yet: `in_stored_form` does that.
+    """
     manifests = revision.manifests(to.cluster, assignment.settings, assignment.replicas)
     limit = limits.PART_BYTES if to.packed else limits.PLAIN_PART_BYTES
     parts = [manifests[where] for where in split(manifests, limit)]
     # Numbered parts fit together only if they were cut in the same places, so the hash covers that.
+    # It also covers the form, since only a plain head of several parts has manifests of its own.
     content = [stamp.content, sorted(stamp.shares.items()), stamp.key, *sorted(stamp.ranges.items())]
-    hash_ = hashlib.sha256(orjson.dumps([content, [*map(len, parts)]])).hexdigest()[:24]
+    hash_ = hashlib.sha256(orjson.dumps([content, [*map(len, parts)], to.packed])).hexdigest()[:24]
     delivery: Obj = {"hash": hash_, "part": 0, "parts": len(parts)}
     workload: Obj = {}
     if to.packed and len(parts) > 1:
@@ -77,6 +81,16 @@ def works_for(
     return [_head(to, revision.index, stamp, spec), *further]
 
 
+def in_stored_form(work: Obj) -> Obj:
+    """Each Work is compressed just before its write.
+
+    Compressing a large revision for many clusters at once would block the hub until it lost its Lease.
+    """
+    spec, manifests = work["spec"], dig(work, "spec", "workload", "manifests")
+    packed = pack_objects(manifests) if manifests is not None and is_packed(spec) else None
+    return work | {"spec": spec | {"workload": {PACKED: packed}}} if packed else work
+
+
 def _hash_of(part: list[Obj], revision: Revision, stamp: Stamp) -> str:
     """Taken before sealing, which gives another text each time. The digest of a Secret is keyed."""
     return part_hash(map(revision.digest, part), stamp.key if any(map(sealing.is_secret, part)) else "")
@@ -85,8 +99,7 @@ def _hash_of(part: list[Obj], revision: Revision, stamp: Stamp) -> str:
 def _workload(to: Addressee, manifests: list[Obj]) -> Obj:
     key = to.cluster.public_key or ""
     sealed = [sealing.seal_secret(each, key) if sealing.is_secret(each) else each for each in manifests]
-    packed = pack_objects(sealed) if to.packed else None
-    return {PACKED: packed} if packed else {"manifests": sealed}
+    return {"manifests": sealed}
 
 
 def _ordering(assignment: Assignment, stamp: Stamp) -> Obj:

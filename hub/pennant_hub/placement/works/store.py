@@ -13,6 +13,7 @@ from pennant_common.kube.objects import Key, Obj, generation_of, key_of, name_of
 from pennant_hub.context import Hub
 from pennant_hub.placement import metrics
 from pennant_hub.placement.ownership import owner_selector
+from pennant_hub.placement.works.builder import in_stored_form
 from pennant_hub.placement.works.view import STAMP, Stamp, WorkSet, WorkView, by_cluster, work_view
 
 _PAGE = 100  # a page holds whole Works until they are thinned
@@ -62,8 +63,8 @@ class WorkStore:
         """The head comes first in `works`. It is written last, so that the agent finds all of its parts."""
         head, *parts = works
         for part in parts:
-            await self._put(part, existing.parts.get(name_of(part)))
-        await self._put(head, existing.head)
+            await self._put(in_stored_form(part), existing.parts.get(name_of(part)))
+        await self._put(in_stored_form(head), existing.head)
 
     async def restamp(self, head: WorkView, stamp: Stamp, revision: int | None) -> None:
         """Leaves the spec alone, so the agent has nothing to do."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from pennant_common.api import resources, snapshot
 from pennant_common.api.limits import REVISION_OBJECTS
@@ -48,10 +48,12 @@ def pack(
     orphans: Sequence[Orphan] = (),
     last_edit: int | None = None,
     stored: Container[str] = (),
-) -> list[Obj]:
-    """The master comes first in the list, and must be written last: it is what makes the revision exist.
+    charts: Sequence[str] = (),
+) -> tuple[Obj, Iterator[Obj]]:
+    """The master, and the parts whose hashes are not in `stored`.
 
-    The parts whose hashes are in `stored` are left out.
+    The master must be written last: it is what makes the revision exist. Each part is compressed only when
+    it is taken, since compressing all of a large revision at once would block the hub for seconds.
     """
     check_limits(everything := [*objects, *overrides])
     parts = [everything[where] for where in split(everything)]
@@ -64,18 +66,16 @@ def pack(
         **({snapshot.PART_HASHES: " ".join(shared)} if shared else {}),
         **({} if scaling.deferred else {snapshot.SCALING: scaling.encode()}),
         **({snapshot.ORPHANS: encode_orphans(orphans)} if orphans else {}),
+        **({snapshot.CHARTS: " ".join(charts)} if charts else {}),
     }
     name = _name(placement, index, "snapshot")
     master = _snapshot(placement, name, annotations, [] if shared else everything, keys)
     master["metadata"]["labels"][RESOURCE_INDEX] = str(index)
-    return [
-        master,
-        *(
-            _snapshot(placement, _name(placement, "part", each), {snapshot.PART_HASH: each}, part, keys)
-            for each, part in shared.items()
-            if each not in stored
-        ),
-    ]
+    return master, (
+        _snapshot(placement, _name(placement, "part", each), {snapshot.PART_HASH: each}, part, keys)
+        for each, part in shared.items()
+        if each not in stored
+    )
 
 
 def unpack(snapshots: Sequence[Obj], keys: Keyring) -> tuple[list[Obj], list[Obj]]:

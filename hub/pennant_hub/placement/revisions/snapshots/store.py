@@ -5,10 +5,11 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Iterable, Set
 from contextlib import suppress
+from itertools import chain
 
 from pennant_common.api import resources
 from pennant_common.api.names import PLACEMENT
-from pennant_common.api.snapshot import CHARTS, PART_HASH
+from pennant_common.api.snapshot import PART_HASH
 from pennant_common.kinds.registry import Registry
 from pennant_common.kube.informer import Informer
 from pennant_common.kube.objects import Key, Obj, annotations_of
@@ -82,7 +83,7 @@ class SnapshotStore:
     async def save(self, placement: Key, revision: Revision, last_edit: int | None = None) -> None:
         """Writes only the parts that are not stored yet."""
         history, suspect = self.history(placement), self._suspect.get(placement, set())
-        snapshots = pack(
+        master, parts = pack(
             placement,
             revision.index,
             revision.objects,
@@ -93,11 +94,10 @@ class SnapshotStore:
             revision.orphans,
             last_edit,
             stored=history.shared.keys() - suspect,
+            charts=revision.charts.references,
         )
-        if references := revision.charts.references:
-            snapshots[0]["metadata"]["annotations"][CHARTS] = " ".join(references)
         await self._delete(history.at(revision.index))
-        for part in reversed(snapshots):
+        for part in chain(parts, [master]):
             if known := history.shared.get(annotations_of(part).get(PART_HASH, "")):
                 if await self._holds_the_same(known, part):
                     suspect.discard(known.hash)
@@ -112,7 +112,7 @@ class SnapshotStore:
         await self._delete(history.expired(limit, in_use))
         if history.shared and self.history(placement).unused_parts():
             # The cache may lack a master, as after a create whose answer was lost.
-            await self._refresh(placement)
+            await self.refresh(placement)
             await self._delete(self.history(placement).unused_parts())
 
     async def delete_all(self, placement: Key) -> None:
@@ -130,7 +130,8 @@ class SnapshotStore:
                 found += [*objects, *overrides]
         return found
 
-    async def _refresh(self, placement: Key) -> None:
+    async def refresh(self, placement: Key) -> None:
+        """Brings its snapshots in the cache up to date, without waiting for the informer."""
         informer, labels = self._informer(placement), owner_selector(placement)
         pages = self._client.pages(informer.resource, placement.namespace, labels=labels, metadata_only=True)
         await informer.catch_up(pages, lambda: [v.key for v in informer.by_index("placement", placement)])
