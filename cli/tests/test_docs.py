@@ -29,3 +29,13 @@ def test_links_lead_somewhere():
 
 def test_readme_leads_to_every_page():
     assert set(PAGES) - {CHECKOUT / path for path, _, _ in links_of(README)} == set()
+
+
+def test_backup_exports_every_kind_that_says_what_to_place():
+    page = (CHECKOUT / "docs/how-to/backup-and-upgrade.md").read_text()
+    exports = re.findall(r"^kubectl get (\S+) .*> (\S+)$", page, re.MULTILINE)
+    exported = {kind.partition(".")[0] for kinds, _ in exports for kind in kinds.split(",")}
+    crds = (CHECKOUT / "charts/pennant-hub").rglob("*.pennant.dev.yaml")
+    left_out = {crd.name.partition(".")[0] for crd in crds} - exported
+    assert left_out == {"clusterversions", "lookups", "virtualclusters", "works"}
+    assert all(f"-f {file}" in page for _, file in exports)

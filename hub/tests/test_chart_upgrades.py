@@ -67,6 +67,9 @@ def test_hashes_in_a_loop_match_or_are_refused():
         ("PASSWORD NAME", "\n"),
         ("PASSWORD:NAME", ","),
         ("name=NAME\npassword=PASSWORD", "\n"),
+        ("password=PASSWORD\nname=NAME", "\n"),
+        ("role reader\npassword PASSWORD\nshell none\nname NAME", "\n"),
+        ("name=NAME\npassword=PASSWORD\nrole=reader", "\n"),
     ],
 )
 def test_a_password_never_passes_to_another_user(entry, separator):

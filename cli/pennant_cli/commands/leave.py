@@ -34,6 +34,11 @@ def leave(name: str, cleanup: bool | None, force: bool, dry_run: bool, yes: bool
     plan = asyncio.run(leave_cluster.plan(hub_target(), name, cleanup))
     if dry_run or plan.cleanup:
         leave_cluster.preview(plan)
+    if plan.cleanup and plan.holdings:
+        click.echo(
+            "A cleanup runs no pre-delete or post-delete hooks. "
+            f"To run them, first take {name} out of the placements that have any."
+        )
     if dry_run:
         click.echo(f"{name} would leave. Nothing was changed.")
         return

@@ -32,6 +32,11 @@ def prune(name: str, only: tuple[str, ...], keep: bool, dry_run: bool, yes: bool
 
     plan = asyncio.run(orphans.plan(hub_target(), name, only))
     orphans.preview(plan)
+    if plan.orphans and not keep:
+        click.echo(
+            "Pruning runs no pre-delete or post-delete hooks. "
+            "To run them, create the placement again, and delete it once it is Ready."
+        )
     obstacle = orphans.obstacle(plan.cluster)
     if obstacle and not dry_run:
         raise CliError(obstacle)

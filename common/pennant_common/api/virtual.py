@@ -82,6 +82,8 @@ class VirtualClusterStatus(Model):
     """The hub namespace in which a native cluster's control plane runs."""
     provider_id: str | None = Field(default=None, alias="providerID")
     """The cluster's ID at its cloud provider."""
+    provider_account: str | None = None
+    """A hash of the access key's ID, endpoint and region with which the hub last saw the cluster."""
     endpoint: str | None = None
     """The address of its API server."""
     kubeconfig_secret: str | None = None

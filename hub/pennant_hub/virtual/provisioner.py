@@ -27,8 +27,8 @@ class Tenant:
     cluster: VirtualCluster
     access: Access | None
     """What the Secret holds now."""
-    record_provider_id: Callable[[str], Awaitable[None]]
-    """Writes `status.providerID`, and returns once it is stored."""
+    record_provider_id: Callable[[str, str], Awaitable[None]]
+    """Writes `status.providerID` and `providerAccount`, and returns once they are stored."""
 
     @property
     def key(self) -> Key:

@@ -150,8 +150,8 @@ class VirtualClusterReconciler:
     def _tenant(self, cluster: Obj, access: Access | None) -> Tenant:
         return Tenant(VirtualCluster.parse(cluster), access, partial(self._record_provider_id, cluster))
 
-    async def _record_provider_id(self, cluster: Obj, provider_id: str) -> None:
-        await self._patch_status(cluster, {"providerID": provider_id})
+    async def _record_provider_id(self, cluster: Obj, provider_id: str, account: str) -> None:
+        await self._patch_status(cluster, {"providerID": provider_id, "providerAccount": account})
 
     async def _report(
         self, cluster: Obj, progress: Progress, joining: Progress | None = None, facts: Obj | None = None

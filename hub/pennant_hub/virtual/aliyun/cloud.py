@@ -1,6 +1,7 @@
 """The five calls that Pennant makes through the official SDK. Each runs in a thread."""
 
 import asyncio
+import hashlib
 import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -20,19 +21,20 @@ class Cloud:
     def __init__(self, account: Account) -> None:
         self.settings = account.settings
         self._account = account
+        # The container service does not name the account, and the same key always means the same one.
+        where = f"{account.key_id} {account.settings.host} {account.settings.region}"
+        self.fingerprint = hashlib.sha256(where.encode()).hexdigest()[:16]
 
-    async def find(self, name: str) -> Obj | None:
+    async def search(self, name: str) -> list[Obj]:
         """The cloud's filter also matches longer names. A search that cannot finish is an error."""
-        seen = 0
+        seen: list[Obj] = []
         for page in range(1, _MOST_PAGES + 1):
             answer = await self._page(name, page)
             clusters = answer.get("clusters") or []
-            for cluster in clusters:
-                if cluster.get("name") == name and cluster.get("state") != "deleted":
-                    return dict(cluster)
-            seen, total = seen + len(clusters), dig(answer, "page_info", "total_count")
-            if total is not None and seen >= total:
-                return None
+            seen += clusters
+            total = dig(answer, "page_info", "total_count")
+            if total is not None and len(seen) >= total:
+                return [cluster for cluster in seen if cluster.get("state") != "deleted"]
             if not clusters:
                 break
         raise NoAnswer(f"{self.settings.host} gave an incomplete list of clusters")

@@ -10,13 +10,14 @@ from pennant_common.api.conditions import seconds_of
 from pennant_common.api.virtual import VirtualCluster
 from pennant_common.kube.errors import KubeconfigError
 from pennant_common.kube.kubeconfig import parse_kubeconfig
-from pennant_common.kube.objects import Obj, dig
+from pennant_common.kube.objects import Obj, dig, uid_of
 from pennant_hub.hosted.kubeconfigs import vetted
 from pennant_hub.virtual.aliyun.errors import NoAnswer
 from pennant_hub.virtual.aliyun.settings import LOG_PROJECTS, RESOURCE_TYPES, Settings, listed
 from pennant_hub.virtual.provisioner import Access
 
 _NAME_CHARS = 63
+_UID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 # In an order as JSON. An add-on's settings are JSON in a string, so their quotes are escaped.
 _NAMED_LOG_PROJECT = re.compile(r'(sls_project_name|controlplane_log_project)\\*"\s*:\s*\\*"[^"\\]')
 # On a cluster whose order named one, since the settings may have changed by the time that it is deleted.
@@ -47,6 +48,28 @@ def name_in_cloud(cluster: VirtualCluster) -> str:
     """The whole UID is in it, so no other VirtualCluster ever has this name."""
     uid = cluster.metadata.uid or ""
     return f"{cluster.metadata.name[: _NAME_CHARS - len(uid) - 1]}-{uid}"
+
+
+def name_before_uid(cluster: VirtualCluster) -> str:
+    return name_in_cloud(cluster).removesuffix(cluster.metadata.uid or "")
+
+
+def id_among(found: list[Obj], cluster: VirtualCluster) -> str | None:
+    name = name_in_cloud(cluster)
+    return next((str(each["cluster_id"]) for each in found if each.get("name") == name), None)
+
+
+def namesakes(found: list[Obj], cluster: VirtualCluster) -> list[Obj]:
+    """Those that were ordered for a VirtualCluster of this name, and are not being deleted."""
+    name = re.compile(re.escape(name_before_uid(cluster)) + _UID)
+    return [each for each in found if name.fullmatch(each.get("name", "")) and each.get("state") != "deleting"]
+
+
+def is_owned(described: Obj, owners: list[Obj]) -> bool:
+    return any(
+        described["name"].endswith(uid_of(owner)) or described["cluster_id"] == dig(owner, "status", "providerID")
+        for owner in owners
+    )
 
 
 def order_for(cluster: VirtualCluster, settings: Settings) -> Obj:

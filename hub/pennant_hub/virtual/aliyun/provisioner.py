@@ -12,6 +12,10 @@ from pennant_hub.virtual.aliyun.cloud import Cloud
 from pennant_hub.virtual.aliyun.errors import ClusterNotFound, NoAnswer, Refused, Throttled
 from pennant_hub.virtual.aliyun.settings import NAME, NotConfigured, read_account
 from pennant_hub.virtual.provisioner import Access, Progress, State, Tenant
+from pennant_common.api.resources import VIRTUAL_CLUSTERS
+from pennant_common.kube.objects import Obj
+import json
+import shlex
 
 # In polls: how long a new cluster may take to appear in lists, and the time between looks at a quiet one.
 _SETTLING, _RESTING = 12, 30
@@ -95,10 +99,8 @@ class AliyunProvisioner:
         poll, cluster_id = cloud.settings.poll_seconds, tenant.status.provider_id
         if not cluster_id:
             return await self._order(cloud, tenant)
-        try:
-            described = await cloud.describe(cluster_id)
-        except ClusterNotFound:
-            described = {"state": "deleted"}
+        if (described := await _described(cloud, tenant, cluster_id)) is None:
+            return _account_changed(cluster_id, poll)
         state, endpoint = described.get("state", "unknown"), clusters.endpoint_of(described)
         if state in clusters.BROKEN:
             fix = "see the cloud's console, or delete this VirtualCluster and create it again"
@@ -119,9 +121,15 @@ class AliyunProvisioner:
         if _has_ordered_nothing(tenant):
             # Once this is stored, a successor knows that an order may be under way.
             return Progress(State.WAITING, "Ordering", "ordering the cluster", 0)
-        if (cluster_id := await self._search(cloud, tenant)) is None:
+        cluster_id = None if memory.ordered_at is None else await self._search(cloud, tenant)
+        if cluster_id is None:
             if settling := self._settling(cloud, tenant):
                 return settling
+            found = await cloud.search(clusters.name_before_uid(tenant.cluster))
+            cluster_id = clusters.id_among(found, tenant.cluster)
+            if cluster_id is None and (earlier := await self._earlier_cluster(found, tenant)):
+                return _earlier_cluster_found(earlier, tenant, poll)
+        if cluster_id is None:
             memory.ordered_at = self._hub.clock.monotonic()
             try:
                 cluster_id = await cloud.create(clusters.order_for(tenant.cluster, cloud.settings))
@@ -135,8 +143,14 @@ class AliyunProvisioner:
             except NoAnswer:
                 memory.ordered_at = self._hub.clock.monotonic()
                 raise
-        await tenant.record_provider_id(cluster_id)
+        await tenant.record_provider_id(cluster_id, cloud.fingerprint)
         return Progress(State.WAITING, "Provisioning", f"waiting for {cluster_id}", poll)
+
+    async def _earlier_cluster(self, found: list[Obj], tenant: Tenant) -> str | None:
+        """A VirtualCluster that is restored has a new UID, and may have lost its status."""
+        namesakes = clusters.namesakes(found, tenant.cluster)
+        owners = await self._hub.client.list(VIRTUAL_CLUSTERS) if namesakes else []
+        return next((str(each["cluster_id"]) for each in namesakes if not clusters.is_owned(each, owners)), None)
 
     async def _keep_access(
         self, cloud: Cloud, tenant: Tenant, cluster_id: str, endpoint: clusters.Endpoint
@@ -169,9 +183,10 @@ class AliyunProvisioner:
         if not cluster_id:
             if (cluster_id := await self._search(cloud, tenant)) is None:
                 return self._settling(cloud, tenant) or _GONE
-            await tenant.record_provider_id(cluster_id)
+            await tenant.record_provider_id(cluster_id, cloud.fingerprint)
+        if (described := await _described(cloud, tenant, cluster_id)) is None:
+            return _account_changed(cluster_id, poll)
         with suppress(ClusterNotFound):
-            described = await cloud.describe(cluster_id)
             state, now = described.get("state"), self._hub.clock.monotonic()
             if state == "deleted":
                 return _GONE
@@ -185,8 +200,7 @@ class AliyunProvisioner:
         return _GONE
 
     async def _search(self, cloud: Cloud, tenant: Tenant) -> str | None:
-        found = await cloud.find(clusters.name_in_cloud(tenant.cluster))
-        return str(found["cluster_id"]) if found else None
+        return clusters.id_among(await cloud.search(clusters.name_in_cloud(tenant.cluster)), tenant.cluster)
 
     def _settling(self, cloud: Cloud, tenant: Tenant) -> Progress | None:
         ordered_at, poll = self._memory(tenant).ordered_at, cloud.settings.poll_seconds
@@ -205,6 +219,39 @@ class AliyunProvisioner:
         return access is not None and (
             not access.expires or access.expires > self._hub.clock.now().timestamp()
         )
+
+
+async def _described(cloud: Cloud, tenant: Tenant, cluster_id: str) -> Obj | None:
+    """None if the cluster may be another account's, which the cloud reports like a deleted one."""
+    # Without a stored ID, these credentials have only just found the cluster.
+    has_seen = tenant.status.provider_account == cloud.fingerprint or not tenant.status.provider_id
+    try:
+        described = await cloud.describe(cluster_id)
+    except ClusterNotFound:
+        return {"state": "deleted"} if has_seen else None
+    if not has_seen:
+        await tenant.record_provider_id(cluster_id, cloud.fingerprint)
+    return described
+
+
+def _account_changed(cluster_id: str, poll: float) -> Progress:
+    message = (
+        f"the cloud does not know {cluster_id}, but this access key has never seen it at this endpoint, so it"
+        f" may still run and cost; put its account back into the Secret and the ConfigMap {NAME}. If its"
+        f' console shows that it is gone, annotate this VirtualCluster with {FORCE_LEAVE}: "true" and delete it'
+    )
+    return Progress(State.FAILED, "AccountChanged", message, poll * 3)
+
+
+def _earlier_cluster_found(cluster_id: str, tenant: Tenant, poll: float) -> Progress:
+    namespace, name = tenant.key
+    patch = json.dumps({"status": {"providerID": cluster_id}})
+    message = (
+        f"nothing is ordered, since {cluster_id} was made for a VirtualCluster of this name that is not on this"
+        " hub. To get a new cluster, rename or delete that one in the cloud's console. To manage it again, run:"
+        f" kubectl patch virtualcluster {name} -n {namespace} --subresource=status --type=merge -p {shlex.quote(patch)}"
+    )
+    return Progress(State.FAILED, "EarlierClusterFound", message, poll * 6)
 
 
 def _has_ordered_nothing(tenant: Tenant) -> bool:

@@ -17,7 +17,7 @@ from pennant_hub.helm.model import Difference, HelmError, Input, Output
 from pennant_hub.helm.origins import decoded_words
 from pennant_hub.helm.templates import CERTIFICATE, DERIVED, RANDOM, SITE, root_of
 from pennant_hub.placement.revisions.charts.expiry import first_expiry
-from pennant_hub.placement.revisions.charts.records import records_around
+from pennant_hub.placement.revisions.charts.records import flat_records, records_around
 from pennant_hub.placement.revisions.charts.release import Rendering
 
 Kept = dict[str, Any]
@@ -26,6 +26,7 @@ Kept = dict[str, Any]
 _MOST_KEPT = 100_000
 _CONTEXT_WORDS = 24
 _WHOLE_RECORD = 100  # counts for more than any number of words
+_FLAT_RECORD = 50  # and this for less than a record whose ends are marked
 _DISTINCT_CHARS = 6  # a shorter value may occur in a text by chance
 
 
@@ -313,6 +314,7 @@ def _certificate_places(certificates: dict[str, str]) -> Iterator[_Place]:
 def _places(each: _Field) -> Iterator[_Place]:
     """A part is known by its record, by the words before it that no other part has, or by its position."""
     yield from _record_places(each)
+    yield from _flat_places(each)
     where, words = each.difference.place, list[str]()
     contexts: list[tuple[_Part, tuple[str, ...]]] = []
     for number, part in enumerate(each.parts):
@@ -341,6 +343,21 @@ def _record_places(each: _Field) -> Iterator[_Place]:
         yield _Place(
             part.value, [where, part.placeholder, record], where, _WHOLE_RECORD - record[0], is_shared
         )
+
+
+def _flat_places(each: _Field) -> Iterator[_Place]:
+    where = each.difference.place
+    runs = [
+        (part, record, is_entry)
+        for number, part in enumerate(each.parts)
+        if CERTIFICATE not in part.placeholder
+        for record, is_entry in flat_records(each.around, number)
+    ]
+    counts = Counter((part.placeholder, record) for part, record, _ in runs)
+    for part, record, is_entry in runs:
+        is_shared = not is_entry or counts[part.placeholder, record] > 1
+        name = [where, part.placeholder, "lines", record]
+        yield _Place(part.value, name, where, _FLAT_RECORD + record[0], is_shared)
 
 
 def _read(difference: Difference, real: Any) -> _Field:
