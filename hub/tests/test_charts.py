@@ -120,11 +120,18 @@ def test_a_chart_sees_its_cluster_and_nothing_of_the_hub():
     )
     template = HEAD + "".join(tests) + "  version: {{ .Capabilities.KubeVersion }}\n"
     template += """  found: '{{ lookup "v1" "Secret" "" "" | toJson }}{{ getHostByName "localhost" }}'"""
-    schema = {"values.schema.json": '{"$ref": "file:///absent.json"}'}
 
-    (obj,) = output_of(template, files=schema, kube_version="v1.31.2", apis=["a/v1"]).objects
+    (obj,) = output_of(template, kube_version="v1.31.2", apis=["a/v1"]).objects
 
     assert obj["data"] == {"0": "true", "1": "false", "version": "v1.31.2", "found": "{}"}
+
+
+@pytest.mark.parametrize("name", ["values.schema.json", "charts/db/values.schema.json"])
+def test_a_schema_that_cannot_be_checked_is_refused_unless_it_is_skipped(name):
+    files = {name: '{"$ref": "file:///absent.json"}', "charts/db/Chart.yaml": CHART.replace("app", "db")}
+    with pytest.raises(HelmError, match=f"{name} refers to another file.*skipSchemaValidation"):
+        output_of(HEAD + "  a: b", files=files)
+    assert output_of(HEAD + "  a: b", files=files, checks_schema=False).objects[0]["data"] == {"a": "b"}
 
 
 def test_the_isolated_process_has_no_socket_and_no_other_file(tmp_path):

@@ -29,6 +29,11 @@ def chart() -> None:
 @click.option(
     "--cluster-selector", metavar="SELECTOR", help="Only clusters with these labels, such as env=prod."
 )
+@click.option(
+    "--skip-schema-validation/--schema-validation",
+    default=None,
+    help="Whether to skip the chart's values.schema.json. Default: as before, or else check.",
+)
 @click.option("--namespaced", is_flag=True, help="Make a team's ChartRelease and ResourcePlacement.")
 @click.option("--dry-run", is_flag=True, help="Print the release and the placement, and change nothing.")
 @output_option("yaml", "json")
@@ -46,6 +51,7 @@ def install(
     strings: tuple[str, ...],
     clusters: tuple[str, ...],
     cluster_selector: str | None,
+    skip_schema_validation: bool | None,
     namespaced: bool,
     dry_run: bool,
     output: str | None,
@@ -87,7 +93,7 @@ def install(
             field: part for field, part in key_named(secret, None)._asdict().items() if part
         }
     values = inputs.values_of(files, settings, strings) if files or settings or strings else None
-    order = installing.Order(key, namespace, source, values, clusters, selector)
+    order = installing.Order(key, namespace, source, values, clusters, selector, skip_schema_validation)
     if dry_run:
         objects = asyncio.run(installing.prepare(hub_target(), order))
         for document in [as_list(objects)] if output == "json" else objects:

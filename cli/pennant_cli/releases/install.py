@@ -31,6 +31,7 @@ class Order:
     """None keeps those that the release has."""
     clusters: Sequence[str]
     selector: Obj | None
+    skip_schema: bool | None = None
 
 
 async def prepare(at: Target, order: Order) -> list[Obj]:
@@ -98,6 +99,7 @@ def _wanted(order: Order, release: Obj | None, placement: Obj | None) -> list[Ob
         "chart": chart,
         **({} if key.namespace else {"namespace": order.namespace}),
         **({} if order.values is None else {"values": order.values}),
+        **({} if order.skip_schema is None else {"skipSchemaValidation": order.skip_schema}),
     }
     selector = {"group": GROUP, "version": VERSION, "kind": release_kind(key).kind, "name": key.name}
     spec: Obj = dict(placement["spec"]) if placement else {"resourceSelectors": [selector]}

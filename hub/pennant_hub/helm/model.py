@@ -54,6 +54,7 @@ class Input(NamedTuple):
     crds: bool = True
     certificates: str = ""
     """A change of this renews the generated certificates."""
+    checks_schema: bool = True
     fixed: Sequence[tuple[int, str]] = ()
     """What these calls of a generator give, in place of a new value."""
 

@@ -38,7 +38,7 @@ def inspect(archive: bytes) -> ChartInfo:
 
 
 def render(helm: str, archive: bytes, given: Input) -> Output:
-    files = {name: data for name, data in archives.unpack(archive).items() if not _reaches_out(name, data)}
+    files = _with_usable_schemas(archives.unpack(archive), given)
     hidden = [text for each in given.values for text in _secrets_in(each)] + [text for _, text in given.fixed]
     chart = _Chart(Command(helm, hidden), files, given)
     texts = _renderable(files)
@@ -210,10 +210,20 @@ def _mapped(value: Any, rewrite: _Rewrite) -> Any:
     return rewrite(value) if isinstance(value, str) else value
 
 
-def _reaches_out(name: str, data: bytes) -> bool:
-    """Whether it is a values schema that would have Helm read a URL or a file. No template can."""
-    if name.rpartition("/")[2] != "values.schema.json":
-        return False
+def _with_usable_schemas(files: Files, given: Input) -> Files:
+    schemas = {name for name in files if name.rpartition("/")[2] == "values.schema.json"}
+    checked = {name for name in schemas if given.checks_schema and files[name].strip()}
+    if unusable := [name for name in checked if _reaches_out(files[name])]:
+        raise HelmError(
+            f"its {min(unusable)} refers to another file or a URL, or is not JSON, so the values cannot be checked;"
+            " to go on without that check, set the release's spec.skipSchemaValidation, or pass"
+            " --skip-schema-validation to `pennant chart install`"
+        )
+    return {name: data for name, data in files.items() if name in checked or name not in schemas}
+
+
+def _reaches_out(data: bytes) -> bool:
+    """Whether a values schema would have Helm read a URL or a file. No template can."""
     try:
         return any(
             not _META_SCHEMA.fullmatch(text) if key == "$schema" else not text.startswith("#")

@@ -127,6 +127,7 @@ class Release:
                 self._served(view),
                 not self.spec.skip_crds,
                 self.spec.renew_certificates or "",
+                not self.spec.skip_schema_validation,
             )
             self._requests[variant] = Request(self, self.keyed([self.chart.digest, given])[:20], given)
         return self._requests[variant]
