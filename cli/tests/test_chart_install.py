@@ -14,7 +14,9 @@ def test_a_digest_stays_with_its_version(version, digest):
     assert release["spec"]["chart"].get("digest") == digest
 
 
-@pytest.mark.parametrize(("before", "given", "after"), [(None, True, True), (True, None, True), (True, False, False)])
+@pytest.mark.parametrize(
+    ("before", "given", "after"), [(None, True, True), (True, None, True), (True, False, False)]
+)
 def test_skipping_the_schema_lasts_until_it_is_turned_off(before, given, after):
     chart = {"repository": "oci://r.example", "name": "shop", "version": "1.0.0"}
     order = Order(Key("", "shop"), "shop", chart, None, (), None, given)

@@ -14,10 +14,14 @@ CLUSTER = {"metadata": {"name": "eu-1"}, "status": {"conditions": [{"type": "Rea
 @pytest.fixture(autouse=True)
 def plans(monkeypatch):
     async def leaving(_at, _name, cleanup):
-        return leave_cluster.Plan(CLUSTER, cleanup, [leave_cluster.Row("placement a", "Job", "a/b", "deleted")])
+        return leave_cluster.Plan(
+            CLUSTER, cleanup, [leave_cluster.Row("placement a", "Job", "a/b", "deleted")]
+        )
 
     async def pruning(*_):
-        return orphans.Plan(CLUSTER, [Orphan.parse({"name": "a", "kind": "Work", "objects": 1})], 0, set(), [])
+        return orphans.Plan(
+            CLUSTER, [Orphan.parse({"name": "a", "kind": "Work", "objects": 1})], 0, set(), []
+        )
 
     for command, module, plan in ((leave, leave_cluster, leaving), (prune, orphans, pruning)):
         monkeypatch.setattr(command, "hub_target", lambda: None)

@@ -1,4 +1,4 @@
-"""The provisioner and the real SDK, against the loopback stand-in for the cloud. The hub's objects are stubs."""
+"""The provisioner and the real SDK, against the cloud's stand-in. The hub's objects are stubs."""
 
 import asyncio
 import base64
@@ -22,7 +22,9 @@ class Hub:
 
     async def find(self, resource, *_):
         if resource.kind == "ConfigMap":
-            return {"data": {"endpoint": self.cloud.endpoint, "region": "r", "zone": "z", "ca.crt": self.cloud.ca}}
+            return {
+                "data": {"endpoint": self.cloud.endpoint, "region": "r", "zone": "z", "ca.crt": self.cloud.ca}
+            }
         keys = {"accessKeyId": stand_in.KEY_ID, "accessKeySecret": stand_in.KEY_SECRET}
         return {"data": {name: base64.b64encode(key.encode()).decode() for name, key in keys.items()}}
 
@@ -33,14 +35,21 @@ class Hub:
         async def record(*values):
             cluster["status"] |= dict(zip(("providerID", "providerAccount"), values, strict=False))
 
-        progress = asyncio.run(getattr(self.provisioner, action)(Tenant(VirtualCluster.parse(cluster), None, record)))
+        progress = asyncio.run(
+            getattr(self.provisioner, action)(Tenant(VirtualCluster.parse(cluster), None, record))
+        )
         ready = {"type": "Ready", "status": "False", "reason": progress.reason, "message": ""}
         cluster["status"]["conditions"] = [ready | {"lastTransitionTime": "2026-01-01T00:00:00Z"}]
         return progress
 
     def create(self, namespace="team-a"):
         metadata = {"name": "blue", "namespace": namespace, "uid": str(uuid4())}
-        cluster = {"apiVersion": "pennant.dev/v1beta1", "kind": "VirtualCluster", "metadata": metadata, "status": {}}
+        cluster = {
+            "apiVersion": "pennant.dev/v1beta1",
+            "kind": "VirtualCluster",
+            "metadata": metadata,
+            "status": {},
+        }
         self.clusters.append(cluster)
         assert self.step("create", cluster).reason == "Ordering"
         return cluster, self.step("create", cluster)

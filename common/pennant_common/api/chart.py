@@ -79,7 +79,7 @@ class ChartReleaseSpec(Model):
     skip_crds: bool = Field(default=False, alias="skipCRDs")
     """Leave out the chart's `crds/` folder."""
     skip_schema_validation: bool | None = None
-    """Do not check the values against `values.schema.json`, as is needed if that refers to a file or a URL."""
+    """Do not check the values against `values.schema.json`. Needed if that refers to a file or a URL."""
     renew_certificates: Annotated[str, Field(max_length=63)] | None = None
     """Any new text, such as a date, renews the certificates that the chart generates."""
 

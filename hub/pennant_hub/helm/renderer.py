@@ -215,8 +215,8 @@ def _with_usable_schemas(files: Files, given: Input) -> Files:
     checked = {name for name in schemas if given.checks_schema and files[name].strip()}
     if unusable := [name for name in checked if _reaches_out(files[name])]:
         raise HelmError(
-            f"its {min(unusable)} refers to another file or a URL, or is not JSON, so the values cannot be checked;"
-            " to go on without that check, set the release's spec.skipSchemaValidation, or pass"
+            f"its {min(unusable)} refers to another file or a URL, or is not JSON, so the values cannot be"
+            " checked; to go on without that check, set the release's spec.skipSchemaValidation, or pass"
             " --skip-schema-validation to `pennant chart install`"
         )
     return {name: data for name, data in files.items() if name in checked or name not in schemas}

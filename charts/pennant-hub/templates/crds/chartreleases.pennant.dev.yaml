@@ -193,6 +193,10 @@ spec:
                 default: false
                 description: Leave out the chart's `crds/` folder.
                 type: boolean
+              skipSchemaValidation:
+                type: boolean
+                description: Do not check the values against `values.schema.json`. Needed if that refers to a file
+                  or a URL.
               renewCertificates:
                 maxLength: 63
                 type: string

@@ -138,6 +138,10 @@ spec:
               providerID:
                 type: string
                 description: The cluster's ID at its cloud provider.
+              providerAccount:
+                type: string
+                description: A hash of the access key's ID, endpoint and region with which the hub last saw the
+                  cluster.
               endpoint:
                 type: string
                 description: The address of its API server.

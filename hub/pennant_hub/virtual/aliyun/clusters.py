@@ -62,12 +62,15 @@ def id_among(found: list[Obj], cluster: VirtualCluster) -> str | None:
 def namesakes(found: list[Obj], cluster: VirtualCluster) -> list[Obj]:
     """Those that were ordered for a VirtualCluster of this name, and are not being deleted."""
     name = re.compile(re.escape(name_before_uid(cluster)) + _UID)
-    return [each for each in found if name.fullmatch(each.get("name", "")) and each.get("state") != "deleting"]
+    return [
+        each for each in found if name.fullmatch(each.get("name", "")) and each.get("state") != "deleting"
+    ]
 
 
 def is_owned(described: Obj, owners: list[Obj]) -> bool:
     return any(
-        described["name"].endswith(uid_of(owner)) or described["cluster_id"] == dig(owner, "status", "providerID")
+        described["name"].endswith(uid_of(owner))
+        or described["cluster_id"] == dig(owner, "status", "providerID")
         for owner in owners
     )
 

@@ -1,10 +1,14 @@
 """Orders a cluster once, keeps its kubeconfig fresh, and deletes it by its ID."""
 
+import json
+import shlex
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
 from pennant_common.api.names import FORCE_LEAVE
+from pennant_common.api.resources import VIRTUAL_CLUSTERS
+from pennant_common.kube.objects import Obj
 from pennant_common.kube.pacing import backoff
 from pennant_hub.context import Hub
 from pennant_hub.virtual.aliyun import clusters
@@ -12,10 +16,6 @@ from pennant_hub.virtual.aliyun.cloud import Cloud
 from pennant_hub.virtual.aliyun.errors import ClusterNotFound, NoAnswer, Refused, Throttled
 from pennant_hub.virtual.aliyun.settings import NAME, NotConfigured, read_account
 from pennant_hub.virtual.provisioner import Access, Progress, State, Tenant
-from pennant_common.api.resources import VIRTUAL_CLUSTERS
-from pennant_common.kube.objects import Obj
-import json
-import shlex
 
 # In polls: how long a new cluster may take to appear in lists, and the time between looks at a quiet one.
 _SETTLING, _RESTING = 12, 30
@@ -150,7 +150,9 @@ class AliyunProvisioner:
         """A VirtualCluster that is restored has a new UID, and may have lost its status."""
         namesakes = clusters.namesakes(found, tenant.cluster)
         owners = await self._hub.client.list(VIRTUAL_CLUSTERS) if namesakes else []
-        return next((str(each["cluster_id"]) for each in namesakes if not clusters.is_owned(each, owners)), None)
+        return next(
+            (str(each["cluster_id"]) for each in namesakes if not clusters.is_owned(each, owners)), None
+        )
 
     async def _keep_access(
         self, cloud: Cloud, tenant: Tenant, cluster_id: str, endpoint: clusters.Endpoint
@@ -236,9 +238,10 @@ async def _described(cloud: Cloud, tenant: Tenant, cluster_id: str) -> Obj | Non
 
 def _account_changed(cluster_id: str, poll: float) -> Progress:
     message = (
-        f"the cloud does not know {cluster_id}, but this access key has never seen it at this endpoint, so it"
-        f" may still run and cost; put its account back into the Secret and the ConfigMap {NAME}. If its"
-        f' console shows that it is gone, annotate this VirtualCluster with {FORCE_LEAVE}: "true" and delete it'
+        f"the cloud does not know {cluster_id}, but this access key has never seen it at this endpoint,"
+        f" so it may still run and cost; put its account back into the Secret and the ConfigMap {NAME}."
+        " If the console shows that it is gone, annotate this VirtualCluster with"
+        f' {FORCE_LEAVE}: "true" and delete it'
     )
     return Progress(State.FAILED, "AccountChanged", message, poll * 3)
 
@@ -247,9 +250,10 @@ def _earlier_cluster_found(cluster_id: str, tenant: Tenant, poll: float) -> Prog
     namespace, name = tenant.key
     patch = json.dumps({"status": {"providerID": cluster_id}})
     message = (
-        f"nothing is ordered, since {cluster_id} was made for a VirtualCluster of this name that is not on this"
-        " hub. To get a new cluster, rename or delete that one in the cloud's console. To manage it again, run:"
-        f" kubectl patch virtualcluster {name} -n {namespace} --subresource=status --type=merge -p {shlex.quote(patch)}"
+        f"nothing is ordered, since {cluster_id} was made for a VirtualCluster of this name that is not"
+        " on this hub. To get a new cluster, rename or delete that one in the cloud's console."
+        f" To manage it again, run: kubectl patch virtualcluster {name} -n {namespace}"
+        f" --subresource=status --type=merge -p {shlex.quote(patch)}"
     )
     return Progress(State.FAILED, "EarlierClusterFound", message, poll * 6)
 

@@ -32,7 +32,9 @@ def flat_records(around: list[str], number: int) -> Iterator[tuple[Record, bool]
     if start[:1].isspace():
         return
     extent = _extent(around) if len(around) > 2 else None
-    for up, down in product(range(min(len(above), _MOST_LINES) + 1), range(1, min(len(below), _MOST_LINES) + 1)):
+    for up, down in product(
+        range(min(len(above), _MOST_LINES) + 1), range(1, min(len(below), _MOST_LINES) + 1)
+    ):
         before, after = (*above[len(above) - up :], start), (end, *below[:down])
         if after[-1].strip():
             yield (up + down, before, after), extent in (None, (up, down))
