@@ -217,7 +217,7 @@ def _with_usable_schemas(files: Files, given: Input) -> Files:
         raise HelmError(
             f"its {min(unusable)} refers to another file or a URL, or is not JSON, so the values cannot be"
             " checked; to go on without that check, set the release's spec.skipSchemaValidation, or pass"
-            " --skip-schema-validation to `pennant chart install`"
+            " --skip-schema-validation when you install the chart"
         )
     return {name: data for name, data in files.items() if name in checked or name not in schemas}
 
