@@ -30,10 +30,10 @@ def test_placements_select_and_sort_by_the_properties_that_members_offer(fleet):
     assert "no quantity" in ignored["tier"] and "reserved" in ignored["pennant.dev_node-count"]
 
     fleet.kubectl("apply", "-f", EXAMPLE)
-    wait_for(fleet, "reports", "Available")
-    assert list(holders(fleet, "reports")) == ["member-2"]
+    wait_for(fleet, "forecasts", "Available")
+    assert list(holders(fleet, "forecasts")) == ["member-2"]
 
-    remove(fleet, "reports")
+    remove(fleet, "forecasts")
     for member in MEMBERS[:2]:
         fleet.member(member).delete("ConfigMap", "pennant-properties", SYSTEM)
     eventually(lambda: not any(COST in status(fleet, member)["properties"] for member in MEMBERS))

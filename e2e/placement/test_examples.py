@@ -7,7 +7,7 @@ from e2e.support.objects import CRP
 from e2e.support.waiting import eventually
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-PLACEMENTS = ("catalog", "search", "checkout", "payments", "orders")
+PLACEMENTS = ("catalog", "search", "checkout", "payments", "basket")
 
 
 def test_examples_work(fleet):
@@ -15,7 +15,7 @@ def test_examples_work(fleet):
     for name in PLACEMENTS:
         fleet.wait_until_ready(name)
     assert [len(shares(fleet, name)) for name in PLACEMENTS] == [2, 3, 3, 1, 1]
-    assert shares(fleet, "orders") == {"member-1": 2}
+    assert shares(fleet, "basket") == {"member-1": 2}
     assert shares(fleet, "search") == {"member-1": 3, "member-2": 2, "member-3": 1}
     assert [stage["name"] for stage in status_of(fleet, "checkout")["rollout"]["stages"]] == ["everywhere"]
     for name in PLACEMENTS:

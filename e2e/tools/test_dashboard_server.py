@@ -57,7 +57,8 @@ def test_it_follows_the_hub_only_reads_and_answers_only_its_owner(fleet, name, u
         eventually(lambda: cells(server, name) == {"member-2": "A"})
         card = next(card for card in picture(server)["clusters"] if card["name"] == "member-2")
         assert card["cpu"]["total"] > 0
-        assert card["heartbeat"] >= datetime.fromisoformat(beat["spec"]["renewTime"]).timestamp()
+        # The API server records a renewal in whole seconds.
+        assert card["heartbeat"] >= int(datetime.fromisoformat(beat["spec"]["renewTime"]).timestamp())
         why = json.loads(ask(server, f"explain?placement={name}&cluster=member-1")[1])["text"]
         assert "clusterNames" in why
         assert "member-2:" not in why

@@ -1,17 +1,17 @@
 # Runs on member-1, and on another member only while member-1 cannot run it.
 #   pennant drain member-1          # it moves away
 #   pennant uncordon member-1       # it comes back 30 seconds later
-#   pennant explain orders
+#   pennant explain basket
 apiVersion: v1
 kind: Namespace
 metadata:
-  name: orders
+  name: basket
 ---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: web
-  namespace: orders
+  namespace: basket
 spec:
   replicas: 2
   selector:
@@ -29,10 +29,10 @@ spec:
 apiVersion: pennant.dev/v1beta1
 kind: ClusterResourcePlacement
 metadata:
-  name: orders
+  name: basket
 spec:
   resourceSelectors:
-    - {group: "", version: v1, kind: Namespace, name: orders}
+    - {group: "", version: v1, kind: Namespace, name: basket}
   policy:
     placementType: PickN
     numberOfClusters: 1

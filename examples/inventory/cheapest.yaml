@@ -5,23 +5,23 @@
 apiVersion: v1
 kind: Namespace
 metadata:
-  name: reports
+  name: forecasts
 ---
 apiVersion: v1
 kind: ConfigMap
 metadata:
   name: flags
-  namespace: reports
+  namespace: forecasts
 data:
   format: csv
 ---
 apiVersion: pennant.dev/v1beta1
 kind: ClusterResourcePlacement
 metadata:
-  name: reports
+  name: forecasts
 spec:
   resourceSelectors:
-    - {group: "", version: v1, kind: Namespace, name: reports}
+    - {group: "", version: v1, kind: Namespace, name: forecasts}
   policy:
     placementType: PickN
     numberOfClusters: 1

@@ -141,7 +141,10 @@ def test_what_an_override_may_do_to_an_admins_placement(selector, change, refuse
 def test_the_table_of_kinds_is_what_the_agent_chart_grants():
     template = (chart_path("pennant-agent") / "templates" / "tenant-role.yaml").read_text()
     rules = yaml.safe_load(template.partition("\nrules:")[2].partition("---")[0])
-    assert {(rule["apiGroups"][0], plural) for rule in rules for plural in rule["resources"]} == {
+    read_only = [rule for rule in rules if set(rule["verbs"]) <= {"get", "list"}]
+    assert [rule["resources"] for rule in read_only] == [["events"], ["pods/log"]]
+    writable = [rule for rule in rules if rule not in read_only]
+    assert {(rule["apiGroups"][0], plural) for rule in writable for plural in rule["resources"]} == {
         (group, kind.lower() + ("es" if kind.endswith("s") else "s"))
         for (group, kind), record in all_built_in()
         if record.for_teams
