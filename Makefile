@@ -48,7 +48,7 @@ verify: install ## Search for a history that breaks a rollout invariant; ARGS="-
 chaos: install ## Run the long chaos test; SEEDS="4 5" and ROUNDS=10 vary it
 	CHAOS_SEEDS="$(or $(SEEDS),1 2 3)" CHAOS_ROUNDS=$(or $(ROUNDS),5) CHAOS_STEPS=55 $(BIN)/pytest e2e/chaos e2e/chaos/workloads.py $(ARGS)
 
-bench: install ## Run the benchmarks, for about an hour; BENCHMARKS=small_fleet picks some
+bench: install ## Run the benchmarks, for about 90 minutes; BENCHMARKS=small_fleet picks some
 	@failed=0; for name in $(BENCHMARKS); do $(BIN)/python -m e2e.bench.$$name || failed=1; done; exit $$failed
 
 test-extras: install ## Test the dashboard in Chromium and the alerts with promtool; needs .ci/install-extras
