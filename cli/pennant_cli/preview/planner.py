@@ -111,7 +111,7 @@ async def plan(
 
 class _Planner:
     def __init__(self, hub_state: HubState, proposal: Proposal, whole: bool) -> None:
-        self._reading, self._proposal, self._whole = hub_state, proposal, whole
+        self._hub_state, self._proposal, self._whole = hub_state, proposal, whole
         self._edits, self._results = proposal.edits, Results(hub_state)
         before, after = (
             {i: o and _essence(o) for i, o in s.items()} for s in (proposal.before, proposal.after)
@@ -146,11 +146,11 @@ class _Planner:
         is_edited = old is None or placement_view(old).spec != view.spec
         reaching = self._changed - {Identity(GROUP, kind_of(key).kind, *key)}
         is_reached = is_edited or may_concern(view, reaching, self._namespaces)
-        if not is_reached and self._fleet == self._reading.fleet:
+        if not is_reached and self._fleet == self._hub_state.fleet:
             return None
-        before = await placement_of(self._reading, old or new, view.spec.strategy.revision)
+        before = await placement_of(self._hub_state, old or new, view.spec.strategy.revision)
         after = replace(before, placement=view, fleet=self._fleet, tenancies=self._tenancies)
-        await charts.render_all(self._reading, after)
+        await charts.render_all(self._hub_state, after)
         if not is_reached and self._end_alike(before, after):
             return None
         action = "change" if old else "create"
@@ -161,7 +161,7 @@ class _Planner:
             return replace(self._stall(before, after, selection), action=action) if is_news else None
         if not is_edited and selection == was and self._end_alike(before, after):
             return None
-        kinds = await self._reading.objects.kinds.registry_for(selection.objects)
+        kinds = await self._hub_state.objects.kinds.registry_for(selection.objects)
         await self._results.prepare(selection)
         try:
             return replace(await self._roll_out(before, after, selection, kinds), action=action)
@@ -169,13 +169,13 @@ class _Planner:
             return replace(self._stall(before, after, str(error)), action=action)
 
     def _end_alike(self, before: LivePlacement, after: LivePlacement) -> bool:
-        if self._reading.sees_works:
+        if self._hub_state.sees_works:
             return _end_of(before) == _end_of(after)
         home = after.placement.key.namespace
         return before.fleet == after.fleet and before.tenancies.of(home) == after.tenancies.of(home)
 
     def _prediction(self, before: LivePlacement, after: LivePlacement, goal: Goal) -> Prediction:
-        if self._reading.sees_works:
+        if self._hub_state.sees_works:
             found = predict(before, after, forecast(goal, after.env, after.works), whole=self._whole)
         else:
             found = team.predict(before, after, goal)
@@ -201,10 +201,10 @@ class _Planner:
         if placement.invalid:
             return placement.invalid
         try:
-            selection = await self._reading.objects.select(
+            selection = await self._hub_state.objects.select(
                 placement.key, placement.spec, placed.last_objects, *edits
             )
-            return await charts.resolve(self._reading, placement.key, selection, *edits)
+            return await charts.resolve(self._hub_state, placement.key, selection, *edits)
         except (InvalidSelection, ChartError) as error:
             return str(error)
 
@@ -216,7 +216,7 @@ class _Planner:
         if not selection.objects and before.latest is None:
             return Prediction(str(key), notes=[nothing_selected(selection.missing).why.message])
         after = self._with_revision(after, selection, kinds)
-        await charts.render_all(self._reading, after)
+        await charts.render_all(self._hub_state, after)
         if (goal := after.goal()) is None:
             return Prediction(str(key), problems=[after.archive.absence(pinned or 0)])
         if invalid := after.tenancies.problem_in(goal.target.namespaces):
@@ -245,7 +245,7 @@ class _Planner:
             *(w.head and w.head.revision for w in placed.works.values()),
         ]
         index = max([-1, *placed.archive.history.masters, *(n for n in known if isinstance(n, int))]) + 1
-        key, keys, latest = placed.placement.key, self._reading.keys, placed.archive.history.latest
+        key, keys, latest = placed.placement.key, self._hub_state.keys, placed.archive.history.latest
         kept = scaling_to_keep(placed.placement, latest, placed.last_objects, selection.objects, kinds)
         revision = Revision(key, index, "", selection.objects, selection.overrides, keys, kinds, kept)
         rescales = (
@@ -282,8 +282,8 @@ class _Planner:
         return hold.approval if hold and lost else None
 
     async def _deletion(self, placement: Obj, *, held: bool) -> Prediction:
-        placed = await placement_of(self._reading, placement)
-        found = predict_deletion(placed) if self._reading.sees_works else team.predict_deletion(placed)
+        placed = await placement_of(self._hub_state, placement)
+        found = predict_deletion(placed) if self._hub_state.sees_works else team.predict_deletion(placed)
         hold = (
             [Step(wait=f"`pennant approve {argument(key_of(placement))}`: its hub namespace is deleted")]
             if held and found.steps
@@ -300,7 +300,7 @@ class _Planner:
         return [f"{kind.kind} {key}" for kind in _NOT_PREVIEWED for key in self.proposed(kind)] + swept
 
     def notes(self) -> list[str]:
-        proposal, unread = self._proposal, self._reading.objects.unread
+        proposal, unread = self._proposal, self._hub_state.objects.unread
         notes = {
             "not previewed beyond the hub: {}": self.not_previewed,
             "the hub did not try {}, so its defaults and validation are missing": proposal.unchecked,
@@ -309,7 +309,9 @@ class _Planner:
         }
         alike: dict[str, list[str]] = {}
         for identity, obj in proposal.after.items():
-            if obj and (warning := intercepts_on_hub(obj) or never_placed(obj, self._reading.objects.rules)):
+            if obj and (
+                warning := intercepts_on_hub(obj) or never_placed(obj, self._hub_state.objects.rules)
+            ):
                 alike.setdefault(warning, []).append(str(identity))
         return [
             *(f"{some(titles)}: {warning}" for warning, titles in alike.items()),

@@ -11,6 +11,7 @@ from pennant_common.api import conditions, names
 from pennant_common.api.base import Model
 from pennant_common.api.limits import ANSWER_BYTES, SEALED_ANSWER_BYTES
 from pennant_common.api.lookup import LookupOrder, SealedAnswer
+from pennant_common.api.work import AGENT_TOO_OLD
 from pennant_common.kube.objects import Obj, dig
 from pennant_common.kube.resources import Resource
 from pennant_common.protocol.reasons import Why
@@ -25,7 +26,7 @@ QUIET_SECONDS = 10.0  # a followed log with no new line gets an empty answer thi
 NOT_FOUND, NO_SUCH_TYPE, NO_PODS, NOT_OPENED = "NotFound", "NoSuchType", "NoPods", "NotOpened"
 # It may be there, and the cluster did not tell.
 FORBIDDEN, DISABLED, BUSY, FAILED = "Forbidden", "Disabled", "Busy", "Failed"
-TOO_OLD, UNREACHABLE, NO_ANSWER = "AgentTooOld", "Unreachable", "NoAnswer"
+TOO_OLD, UNREACHABLE, NO_ANSWER = AGENT_TOO_OLD, "Unreachable", "NoAnswer"
 
 TOO_LARGE = "it is too large; ask for less, with a namespace, a name or a selector"
 OLDER_LINES = "older lines are left out"

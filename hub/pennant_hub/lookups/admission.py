@@ -11,18 +11,14 @@ from pennant_common.api.lookup import LookupSpec
 from pennant_common.api.resources import LOOKUPS
 from pennant_common.kube.client import Client
 from pennant_common.kube.errors import ApiError
-from pennant_common.kube.resources import Resource
+from pennant_common.kube.resources import ADMISSION_POLICIES, ADMISSION_POLICY_BINDINGS
 from pennant_common.protocol.lookups import BUSY, FORBIDDEN
 from pennant_common.protocol.reasons import Why
 from pennant_common.runtime.clock import Clock
 
 POLICY = "pennant-lookups"
 _PROBE = "pennant-probe"  # the policy refuses this name, whoever asks
-_GROUP = "admissionregistration.k8s.io"
-_PARTS = (
-    Resource(_GROUP, "v1", "validatingadmissionpolicies", "ValidatingAdmissionPolicy", False),
-    Resource(_GROUP, "v1", "validatingadmissionpolicybindings", "ValidatingAdmissionPolicyBinding", False),
-)
+_PARTS = (ADMISSION_POLICIES, ADMISSION_POLICY_BINDINGS)
 _LOADING_SECONDS = 3  # API servers load policies every second, and timestamps have whole seconds
 
 _MISSING = Why(
